@@ -1,0 +1,24 @@
+/* The monotonic clock, which is also the one that BPF programs read. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+static inline uint64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static inline double clock_seconds(void)
+{
+    return (double)clock_ns() * 1e-9;
+}
+
+/* For poll: the milliseconds until `deadline`, rounded up. */
+static inline int clock_ms_until(double deadline)
+{
+    double left = deadline - clock_seconds();
+    return left > 0 ? (int)(left * 1000) + 1 : 0;
+}

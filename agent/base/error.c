@@ -1,0 +1,43 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(struct error *err, const char *separator, const char *text)
+{
+    size_t used = strlen(err->text);
+    snprintf(err->text + used, sizeof err->text - used, "%s%s", separator, text);
+}
+
+void error_set(struct error *err, enum error_kind kind, int number, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->text, sizeof err->text, format, arguments);
+    va_end(arguments);
+    err->kind = kind;
+    err->number = number;
+    if (number)
+        append(err, ": ", strerror(number));
+}
+
+void error_prefix(struct error *err, const char *format, ...)
+{
+    struct error cause = *err;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->text, sizeof err->text, format, arguments);
+    va_end(arguments);
+    append(err, ": ", cause.text);
+}
+
+void error_suffix(struct error *err, const char *format, ...)
+{
+    char remedy[sizeof err->text / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(remedy, sizeof remedy, format, arguments);
+    va_end(arguments);
+    append(err, "; ", remedy);
+}

@@ -1,0 +1,33 @@
+/* Errors as one line of text that gathers context on its way up. */
+#pragma once
+
+#include <errno.h>
+
+/* What the command line needs to know to choose an exit status. */
+enum error_kind {
+    ERROR_FAILURE,
+    ERROR_BAD_INPUT,
+    ERROR_CANNOT_START, /* the payload exists but does not start */
+    ERROR_NOT_FOUND,    /* the payload does not exist */
+};
+
+struct error {
+    enum error_kind kind;
+    int number; /* errno, or 0 */
+    char text[2048];
+};
+
+void error_set(struct error *err, enum error_kind kind, int number, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+void error_prefix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void error_suffix(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Each of these is -1, for `return fail(...)`. */
+#define fail(err, ...) (error_set(err, ERROR_FAILURE, 0, __VA_ARGS__), -1)
+#define fail_input(err, ...) (error_set(err, ERROR_BAD_INPUT, 0, __VA_ARGS__), -1)
+/* "TEXT: strerror(errno)" */
+#define fail_errno(err, ...) (error_set(err, ERROR_FAILURE, errno, __VA_ARGS__), -1)
+/* "TEXT: the error so far" */
+#define fail_context(err, ...) (error_prefix(err, __VA_ARGS__), -1)
+/* "the error so far; TEXT" */
+#define fail_remedy(err, ...) (error_suffix(err, __VA_ARGS__), -1)

@@ -1,0 +1,210 @@
+#include "base/files.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size)
+{
+    buffer->data = xresize(buffer->data, buffer->size + size + 1, 1);
+    memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+int fd_read_all(int fd, size_t limit, struct buffer *out)
+{
+    char chunk[65536];
+    for (;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
+        if (got < 0)
+            return -1;
+        if (out->size + (size_t)got > limit) {
+            errno = EFBIG;
+            return -1;
+        }
+        buffer_add(out, chunk, (size_t)got);
+        if (got == 0)
+            return 0;
+    }
+}
+
+int fd_write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+        if (wrote < 0)
+            return -1;
+        done += (size_t)wrote;
+    }
+    return 0;
+}
+
+int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+    AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && fd_read_all(fd, limit, out) == 0)
+        return 0;
+    if (errno == EFBIG)
+        return fail_input(err, "%s is larger than the limit of %s", path,
+                          text_size((double)limit).text);
+    return fail_errno(err, "cannot read %s", path);
+}
+
+static bool convert_utf16(const struct buffer *raw, struct buffer *out)
+{
+    size_t left = raw->size;
+    size_t room = 2 * left;
+    AUTO_FREE char *converted = xcalloc(room, 1);
+    char *from = raw->data;
+    char *to = converted;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &from, &left, &to, &room);
+        iconv_close(converter);
+    }
+    buffer_add(out, converted, (size_t)(to - converted));
+    return left == 0;
+}
+
+int file_read_text(const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer raw = {0};
+    if (file_read(AT_FDCWD, path, limit, &raw, err) < 0) {
+        err->kind = ERROR_BAD_INPUT;
+        return -1;
+    }
+    size_t mark = text_after(raw.data, "\xef\xbb\xbf") ? 3 : 0;
+    bool whole = true;
+    if (text_after(raw.data, "\xff\xfe") || text_after(raw.data, "\xfe\xff"))
+        whole = convert_utf16(&raw, out);
+    else
+        buffer_add(out, raw.data + mark, raw.size - mark);
+    if (!whole || strlen(out->data) != out->size)
+        return fail_input(err, "%s is not plain text; save it as UTF-8", path);
+    return 0;
+}
+
+char *file_peek(int dir, const char *path)
+{
+    struct buffer text = {0};
+    struct error ignored;
+    if (file_read(dir, path, (size_t)64 << 20, &text, &ignored) < 0)
+        buffer_free(&text);
+    return text.data ? text.data : xstrdup("");
+}
+
+int file_poke(int dir, const char *path, const char *text)
+{
+    AUTO_CLOSE int fd = openat(dir, path, O_WRONLY | O_CLOEXEC);
+    return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
+}
+
+int file_replace(const char *path, const char *text, struct error *err)
+{
+    AUTO_FREE char *temporary = xformat("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(err, "cannot write %s", path);
+    mode_t mask = umask(0077);
+    umask(mask);
+    if (fchmod(fd, 0666 & ~mask) == 0 && fd_write_all(fd, text, strlen(text)) == 0 &&
+        fsync(fd) == 0 && rename(temporary, path) == 0)
+        return 0;
+    error_set(err, ERROR_FAILURE, errno, "cannot write %s", path);
+    unlink(temporary);
+    return -1;
+}
+
+int file_open_regular(int dir, const char *path)
+{
+    struct stat status;
+    AUTO_CLOSE int handle = openat(dir, path, O_PATH | O_CLOEXEC);
+    if (handle < 0 || fstat(handle, &status) < 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    AUTO_FREE char *link = xformat("/proc/self/fd/%d", handle);
+    return open(link, O_RDONLY | O_CLOEXEC);
+}
+
+int file_lock(const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
+        return fail_errno(err, "cannot lock %s", path);
+    return take_fd(&fd);
+}
+
+int dir_make(const char *path, mode_t mode, struct error *err)
+{
+    AUTO_FREE char *partial = xformat("%s/", path);
+    for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(partial, slash[1] ? 0755 : mode) < 0 && errno != EEXIST)
+            return fail_errno(err, "cannot make the directory %s", partial);
+        *slash = '/';
+    }
+    return access(partial, X_OK) == 0 ? 0 : fail_errno(err, "cannot use the directory %s", path);
+}
+
+int dir_list(int dir, const char *path, struct strings *names)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(dir, path, &entries, NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        if (!text_is(entries[i]->d_name, ".") && !text_is(entries[i]->d_name, ".."))
+            strings_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    strings_sort(names);
+    return count < 0 ? -1 : 0;
+}
+
+int tree_remove(int dir, const char *name)
+{
+    if (unlinkat(dir, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return -1;
+    fchmodat(dir, name, 0700, 0);
+    AUTO_CLOSE int inner = openat(dir, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    CLEANUP(strings_free) struct strings names = {0};
+    if (inner < 0 || dir_list(inner, ".", &names) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++)
+        if (tree_remove(inner, names.items[i]) < 0)
+            return -1;
+    return unlinkat(dir, name, AT_REMOVEDIR);
+}
+
+char *program_find(const char *name)
+{
+    const char *path = getenv("PATH");
+    AUTO_FREE char *directories = xformat("%s:/usr/local/bin:/usr/bin:/bin", path ? path : "");
+    for (char *rest = directories, *directory; (directory = strsep(&rest, ":"));) {
+        AUTO_FREE char *candidate = xformat("%s/%s", directory, name);
+        if (directory[0] == '/' && access(candidate, X_OK) == 0)
+            return take_pointer(&candidate);
+    }
+    return NULL;
+}

@@ -1,0 +1,45 @@
+/* Files and directories. Functions without an error argument set errno. */
+#pragma once
+
+#include "base/error.h"
+#include "easey/strings.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct buffer {
+    char *data; /* ends with a NUL that `size` does not count */
+    size_t size;
+};
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size);
+void buffer_free(struct buffer *buffer);
+
+/* Reads to the end; more than `limit` bytes is EFBIG. */
+int fd_read_all(int fd, size_t limit, struct buffer *out);
+int fd_write_all(int fd, const void *data, size_t size);
+
+/* `dir` may be AT_FDCWD. */
+int file_read(int dir, const char *path, size_t limit, struct buffer *out, struct error *err);
+/* Reads a file that a person wrote, as UTF-8: drops a byte-order mark, and converts UTF-16. */
+int file_read_text(const char *path, size_t limit, struct buffer *out, struct error *err);
+/* The text of a kernel's file; empty if it cannot be read. */
+char *file_peek(int dir, const char *path);
+/* Writes to a file that exists, such as one in /proc or a cgroup. */
+int file_poke(int dir, const char *path, const char *text);
+/* Replaces `path` by rename, so that readers see all of the text or none. */
+int file_replace(const char *path, const char *text, struct error *err);
+/* Opens a regular file without blocking on a FIFO or touching a device. */
+int file_open_regular(int dir, const char *path);
+/* Waits for an exclusive lock, which lasts until the descriptor is closed. */
+int file_lock(const char *path, struct error *err);
+
+/* Makes `path` and its missing parents. */
+int dir_make(const char *path, mode_t mode, struct error *err);
+/* The names in a directory, sorted, without "." and "..". */
+int dir_list(int dir, const char *path, struct strings *names);
+/* Removes a file or a whole tree without following links. A missing one is no error. */
+int tree_remove(int dir, const char *name);
+
+/* The full path of a program in PATH or the system's directories, or NULL. */
+char *program_find(const char *name);

@@ -1,0 +1,194 @@
+#include "base/http.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_REDIRECTS 10
+#define MAX_BODY_BYTES ((size_t)4 << 20)
+#define CONNECT_SECONDS 15L
+#define STALL_SECONDS 30L
+
+struct http {
+    CURL *curl;
+};
+
+struct transfer {
+    CURL *curl;
+    const struct http_request *request;
+    struct http_response *response;
+    bool same_origin;
+    bool refused; /* by us, and `err` says why */
+    struct error *err;
+};
+
+struct http *http_new(void)
+{
+    struct http *http = xcalloc(1, sizeof *http);
+    http->curl = curl_easy_init();
+    return http;
+}
+
+void http_free(struct http *http)
+{
+    if (http)
+        curl_easy_cleanup(http->curl);
+    free(http);
+}
+
+void http_response_free(struct http_response *response)
+{
+    buffer_free(&response->body);
+    free(response->challenge);
+    free(response->content_digest);
+    *response = (struct http_response){0};
+}
+
+char *http_escape(struct http *http, const char *text)
+{
+    char *escaped = curl_easy_escape(http->curl, text, 0);
+    char *copy = xstrdup(escaped ? escaped : "");
+    curl_free(escaped);
+    return copy;
+}
+
+static char *url_part(const char *url, CURLUPart which)
+{
+    CURLU *parsed = curl_url();
+    char *part = NULL;
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
+    char *copy = xstrdup(part ? part : "");
+    curl_free(part);
+    curl_url_cleanup(parsed);
+    return copy;
+}
+
+static char *url_origin(const char *url)
+{
+    AUTO_FREE char *scheme = url_part(url, CURLUPART_SCHEME);
+    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
+    AUTO_FREE char *port = url_part(url, CURLUPART_PORT);
+    return xformat("%s://%s:%s", scheme, host, port);
+}
+
+bool http_is_loopback(const char *url)
+{
+    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
+    struct in_addr address;
+    if (inet_pton(AF_INET, host, &address) == 1)
+        return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+    return strcasecmp(host, "localhost") == 0 || text_is(host, "[::1]");
+}
+
+static size_t on_header(char *line, size_t size, size_t count, void *context)
+{
+    struct transfer *t = context;
+    AUTO_FREE char *header = xstrndup(line, size * count);
+    header[strcspn(header, "\r\n")] = '\0';
+    char *value = header;
+    const char *name = strsep(&value, ":");
+    if (!value)
+        return size * count;
+    if (strcasecmp(name, "Retry-After") == 0)
+        t->response->retry_after_seconds = strtol(value, NULL, 10);
+    if (strcasecmp(name, "Docker-Content-Digest") == 0 && !t->response->content_digest)
+        t->response->content_digest = xstrdup(value + strspn(value, " \t"));
+    if (strcasecmp(name, "WWW-Authenticate") == 0 && t->same_origin) {
+        AUTO_FREE char *earlier = t->response->challenge;
+        t->response->challenge =
+            xformat("%s%s%s", earlier ? earlier : "", earlier ? "," : "", value);
+    }
+    return size * count;
+}
+
+static size_t on_body(char *data, size_t size, size_t count, void *context)
+{
+    struct transfer *t = context;
+    long status = 0;
+    size *= count;
+    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (status == 200 && t->request->sink) {
+        t->refused = t->request->sink(t->request->context, data, size, t->err) < 0;
+    } else if (t->response->body.size + size > MAX_BODY_BYTES) {
+        error_set(t->err, ERROR_FAILURE, 0, "the answer is larger than %s",
+                  text_size(MAX_BODY_BYTES).text);
+        t->refused = true;
+    } else {
+        buffer_add(&t->response->body, data, size);
+    }
+    return t->refused ? 0 : size;
+}
+
+static struct curl_slist *add_header(struct curl_slist *list, const char *name, const char *value)
+{
+    AUTO_FREE char *header = value ? xformat("%s: %s", name, value) : NULL;
+    return header ? curl_slist_append(list, header) : list;
+}
+
+static int get_once(struct transfer *t, const char *url, const char *origin)
+{
+    char detail[CURL_ERROR_SIZE] = "";
+    struct curl_slist *headers = add_header(NULL, "Accept", t->request->accept);
+    if (t->same_origin)
+        headers = add_header(headers, "Authorization", t->request->authorization);
+
+    curl_easy_reset(t->curl);
+    curl_easy_setopt(t->curl, CURLOPT_URL, url);
+    curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(t->curl, CURLOPT_USERAGENT, "easey-probe/" EASEY_VERSION);
+    curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, detail);
+    curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+    curl_easy_setopt(t->curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+    curl_easy_setopt(t->curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(t->curl, CURLOPT_HEADERDATA, t);
+    curl_easy_setopt(t->curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(t->curl, CURLOPT_WRITEDATA, t);
+    if (http_is_loopback(url))
+        curl_easy_setopt(t->curl, CURLOPT_NOPROXY, "*");
+
+    CURLcode code = curl_easy_perform(t->curl);
+    curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, NULL);
+    curl_slist_free_all(headers);
+    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &t->response->status);
+    t->response->not_tls = code == CURLE_SSL_CONNECT_ERROR;
+    if (code == CURLE_OK || t->refused)
+        return t->refused ? -1 : 0;
+    return fail(t->err, "no complete answer from %s (%s)", origin,
+                detail[0] ? detail : curl_easy_strerror(code));
+}
+
+int http_get(struct http *http, const struct http_request *request, struct http_response *response,
+             struct error *err)
+{
+    AUTO_FREE char *first_origin = url_origin(request->url);
+    AUTO_FREE char *url = xstrdup(request->url);
+    for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+        AUTO_FREE char *origin = url_origin(url);
+        bool plain_allowed = redirects == 0 || text_after(first_origin, "http:");
+        if (!text_after(origin, "https:") && !(plain_allowed && text_after(origin, "http:")))
+            return fail(err, "refusing to follow %s, which is not an HTTPS address", url);
+
+        struct transfer transfer = {.curl = http->curl,
+                                    .request = request,
+                                    .response = response,
+                                    .same_origin = text_is(origin, first_origin),
+                                    .err = err};
+        http_response_free(response);
+        if (get_once(&transfer, url, origin) < 0)
+            return -1;
+        char *location = NULL;
+        curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
+        if (!location)
+            return 0;
+        free(url);
+        url = xstrdup(location);
+    }
+    return fail(err, "%s redirects more than %d times", first_origin, MAX_REDIRECTS);
+}

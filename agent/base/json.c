@@ -1,0 +1,136 @@
+#include "base/json.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void json_release(json_object **object)
+{
+    json_object_put(*object);
+    *object = NULL;
+}
+
+static size_t line_at(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+int json_parse(const char *text, size_t size, json_object **out, struct error *err)
+{
+    if (size > JSON_MAX_BYTES)
+        return fail_input(err, "it is larger than %s", text_size(JSON_MAX_BYTES).text);
+    /* The closing newline ends a comment on the last line. */
+    CLEANUP(buffer_free) struct buffer input = {0};
+    buffer_add(&input, size ? text : "", size);
+    buffer_add(&input, "\n", 1);
+    if (strspn(input.data, " \t\r\n") == input.size)
+        return fail_input(err, "it is empty");
+
+    json_tokener *tokener = json_tokener_new_ex(JSON_MAX_DEPTH);
+    AUTO_JSON json_object *object = json_tokener_parse_ex(tokener, input.data, (int)input.size);
+    enum json_tokener_error problem = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+
+    if (problem == json_tokener_continue)
+        return fail_input(err, "the JSON ends early; look for a missing bracket or quote");
+    if (problem != json_tokener_success)
+        return fail_input(err, "line %zu is not valid JSON (%s)", line_at(input.data, end),
+                          json_tokener_error_desc(problem));
+    if (end < input.size)
+        return fail_input(err, "line %zu has text after the JSON", line_at(input.data, end));
+    if (!json_object_is_type(object, json_type_object))
+        return fail_input(err, "it must hold a JSON object, in braces");
+    *out = take_pointer(&object);
+    return 0;
+}
+
+int json_read(const char *path, json_object **out, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    if (file_read_text(path, JSON_MAX_BYTES, &text, err) < 0)
+        return -1;
+    return json_parse(text.data, text.size, out, err) < 0 ? fail_context(err, "%s", path) : 0;
+}
+
+char *json_text(json_object *object)
+{
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    AUTO_FREE char *text = xformat("%s\n", json_object_to_json_string_ext(object, style));
+    return text_valid(text);
+}
+
+int json_write(const char *path, json_object *object, struct error *err)
+{
+    AUTO_FREE char *text = json_text(object);
+    return file_replace(path, text, err);
+}
+
+json_object *json_member(json_object *object, const char *key, json_type type)
+{
+    json_object *member = NULL;
+    json_object_object_get_ex(object, key, &member);
+    return json_object_is_type(member, type) ? member : NULL;
+}
+
+const char *json_string(json_object *object, const char *key)
+{
+    return json_object_get_string(json_member(object, key, json_type_string));
+}
+
+size_t json_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+bool json_to_strings(json_object *array, struct strings *out)
+{
+    for (size_t i = 0; i < json_length(array); i++) {
+        json_object *item = json_object_array_get_idx(array, i);
+        if (!json_object_is_type(item, json_type_string))
+            return false;
+        strings_add(out, json_object_get_string(item));
+    }
+    return !array || json_object_is_type(array, json_type_array);
+}
+
+json_object *json_add(json_object *object, const char *key, json_object *value)
+{
+    json_object_object_add(object, key, value);
+    return value;
+}
+
+json_object *json_push(json_object *array, json_object *value)
+{
+    json_object_array_add(array, value);
+    return value;
+}
+
+json_object *json_add_string(json_object *object, const char *key, const char *text)
+{
+    return json_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+json_object *json_new_number(double number)
+{
+    char text[32];
+    if (!isfinite(number))
+        return NULL;
+    snprintf(text, sizeof text, "%.6g", number + 0.0);
+    return json_object_new_double_s(strtod(text, NULL), text);
+}
+
+json_object *json_new_strings(const struct strings *list)
+{
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_push(array, json_object_new_string(list->items[i]));
+    return array;
+}

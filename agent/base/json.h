@@ -1,0 +1,39 @@
+/* Helpers over json-c. Getters take NULL and return NULL for a missing or mistyped member. */
+#pragma once
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "easey/strings.h"
+
+#include <json-c/json.h>
+#include <stdbool.h>
+
+#define JSON_MAX_BYTES ((size_t)4 << 20)
+#define JSON_MAX_DEPTH 32
+
+#define AUTO_JSON CLEANUP(json_release)
+void json_release(json_object **object);
+
+/* Parses one object. Comments and trailing commas are accepted. */
+int json_parse(const char *text, size_t size, json_object **out, struct error *err);
+/* The same for a file; errors name it. */
+int json_read(const char *path, json_object **out, struct error *err);
+/* Indented text that ends with a newline. */
+char *json_text(json_object *object);
+int json_write(const char *path, json_object *object, struct error *err);
+
+json_object *json_member(json_object *object, const char *key, json_type type);
+const char *json_string(json_object *object, const char *key);
+/* 0 for anything but an array. */
+size_t json_length(json_object *array);
+/* Appends the array's strings. False if it holds anything else. */
+bool json_to_strings(json_object *array, struct strings *out);
+
+/* Each of these returns the new member. */
+json_object *json_add(json_object *object, const char *key, json_object *value);
+json_object *json_push(json_object *array, json_object *value);
+/* NULL becomes null. */
+json_object *json_add_string(json_object *object, const char *key, const char *text);
+/* Six significant digits. NAN becomes null. */
+json_object *json_new_number(double number);
+json_object *json_new_strings(const struct strings *list);

@@ -1,0 +1,25 @@
+/* A hash map from 64-bit keys to pointers. A zeroed map is empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_entry {
+    uint64_t key;
+    void *value; /* NULL in a free slot */
+};
+
+struct map {
+    struct map_entry *slots;
+    size_t capacity;
+    size_t count;
+};
+
+void *map_get(const struct map *map, uint64_t key);
+/* `value` is not NULL. Returns the value that it replaces, if any. */
+void *map_put(struct map *map, uint64_t key, void *value);
+/* Empties the map, passing each value to `free_value` unless that is NULL. */
+void map_clear(struct map *map, void (*free_value)(void *value));
+
+/* A key for a string within `scope`. */
+uint64_t map_key(uint64_t scope, const char *text);

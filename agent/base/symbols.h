@@ -1,0 +1,17 @@
+/* Function names from an ELF file, through libelf. The file is untrusted. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct elf_symbols;
+
+/* A file that is not ELF, or is damaged, has no symbols. Does not keep `fd`. */
+struct elf_symbols *elf_symbols_new(int fd);
+void elf_symbols_free(struct elf_symbols *symbols);
+
+/* The function that holds the byte at a file offset, or NULL. Equal functions give one pointer. */
+const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
+
+/* A C++ name as its source spells it; any other is copied. */
+char *elf_demangle(const char *name);

@@ -1,0 +1,162 @@
+#include "base/text.h"
+
+#include "base/alloc.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool text_is(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && text_is(text + length - strlen(suffix), suffix);
+}
+
+/* The length of the UTF-8 character at `s`, or 0 if there is none. */
+static size_t read_character(const unsigned char *s, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = s[0];
+    if (s[0] < 0x80)
+        return 1;
+    if (s[0] < 0xc2 || s[0] > 0xf4)
+        return 0;
+    size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((s[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (s[i] & 0x3fU);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code)
+{
+    bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders;
+}
+
+static char *clean(const char *text, bool keep_controls)
+{
+    char *copy = xcalloc(strlen(text) + 1, 1);
+    for (char *out = copy; *text;) {
+        uint32_t code = 0;
+        size_t length = read_character((const unsigned char *)text, &code);
+        if (length && (keep_controls || !is_control(code)))
+            out = mempcpy(out, text, length);
+        else
+            *out++ = code == '\n' || code == '\t' ? ' ' : '?';
+        text += length ? length : 1;
+    }
+    return copy;
+}
+
+char *text_valid(const char *text)
+{
+    return clean(text, true);
+}
+
+char *text_printable(const char *text)
+{
+    return clean(text, false);
+}
+
+struct size_text text_size(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    struct size_text size;
+    size_t unit = 0;
+    for (; bytes >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1024;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0 && bytes < 9.95, bytes, units[unit]);
+    return size;
+}
+
+void strings_take(struct strings *list, char *text)
+{
+    list->items = xresize(list->items, list->count + 2, sizeof *list->items);
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(struct strings *list, const char *text)
+{
+    strings_take(list, xstrdup(text));
+}
+
+void strings_add_all(struct strings *list, const struct strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(list, more->items[i]);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
+}
+
+char *strings_join(const struct strings *list, const char *separator)
+{
+    size_t length = 1;
+    for (size_t i = 0; i < list->count; i++)
+        length += strlen(list->items[i]) + strlen(separator);
+    char *joined = xcalloc(length, 1);
+    char *end = joined;
+    for (size_t i = 0; i < list->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), list->items[i]);
+    return joined;
+}
+
+void strings_free(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){0};
+}
+
+static char **find_assignment(const struct strings *list, const char *name)
+{
+    size_t length = strcspn(name, "=");
+    for (size_t i = list->count; i-- > 0;)
+        if (strncmp(list->items[i], name, length) == 0 && list->items[i][length] == '=')
+            return &list->items[i];
+    return NULL;
+}
+
+const char *strings_lookup(const struct strings *list, const char *name)
+{
+    char **found = find_assignment(list, name);
+    return found ? *found + strlen(name) + 1 : NULL;
+}
+
+void strings_assign(struct strings *list, const char *assignment)
+{
+    char **found = find_assignment(list, assignment);
+    if (!found) {
+        strings_add(list, assignment);
+        return;
+    }
+    free(*found);
+    *found = xstrdup(assignment);
+}

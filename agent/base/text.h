@@ -1,0 +1,35 @@
+/* Strings, lists of strings, and text that is safe to show. */
+#pragma once
+
+#include "easey/strings.h"
+
+#include <stdbool.h>
+
+/* Equal, and neither is NULL. */
+bool text_is(const char *a, const char *b);
+/* What follows `prefix` in `text`, or NULL. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* A copy in which bytes that are not UTF-8 become '?'. */
+char *text_valid(const char *text);
+/* The same, and control characters too, so that a terminal shows it as one line of plain text. */
+char *text_printable(const char *text);
+
+/* "512 MiB" */
+struct size_text {
+    char text[16];
+};
+struct size_text text_size(double bytes);
+
+void strings_add(struct strings *list, const char *text);
+/* Adds a string from xformat or the like, which the list then owns. */
+void strings_take(struct strings *list, char *text);
+void strings_add_all(struct strings *list, const struct strings *more);
+void strings_sort(struct strings *list);
+char *strings_join(const struct strings *list, const char *separator);
+void strings_free(struct strings *list);
+
+/* For lists of NAME=VALUE. */
+const char *strings_lookup(const struct strings *list, const char *name);
+void strings_assign(struct strings *list, const char *assignment);
