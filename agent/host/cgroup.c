@@ -1,0 +1,173 @@
+#include "host/cgroup.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/fallback.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_PREFIX "easey-probe."
+/* Freeing a terabyte takes a process a while; a stale cgroup can wait for the next run. */
+#define DESTROY_SECONDS 60.0
+#define SWEEP_SECONDS 1.0
+
+static int open_directory(int parent, const char *name)
+{
+    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Calls `visit` for the cgroup and all beneath it, deepest first. */
+static void walk(int parent, const char *name, int argument,
+                 void (*visit)(int parent, const char *name, int dir, int argument))
+{
+    AUTO_CLOSE int dir = open_directory(parent, name);
+    CLEANUP(strings_free) struct strings names = {0};
+    if (dir < 0 || dir_list(dir, ".", &names) < 0)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        walk(dir, names.items[i], argument, visit);
+    visit(parent, name, dir, argument);
+}
+
+static void signal_members(int parent __attribute__((unused)),
+                           const char *name __attribute__((unused)), int dir, int signal_number)
+{
+    AUTO_FREE char *members = file_peek(dir, "cgroup.procs");
+    for (char *rest = members, *line; (line = strsep(&rest, "\n"));) {
+        /* Processes outside our PID namespace are listed as 0. */
+        long pid = strtol(line, NULL, 10);
+        if (pid > 0)
+            kill((pid_t)pid, signal_number);
+    }
+}
+
+static void remove_one(int parent, const char *name, int dir __attribute__((unused)),
+                       int argument __attribute__((unused)))
+{
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void cgroup_signal(const struct cgroup *cgroup, int signal_number)
+{
+    if (signal_number == SIGKILL && !fallback_forced("cgroup-kill") &&
+        file_poke(cgroup->fd, "cgroup.kill", "1") == 0)
+        return;
+    walk(cgroup->fd, ".", signal_number, signal_members);
+}
+
+bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds)
+{
+    double deadline = clock_seconds() + seconds;
+    AUTO_CLOSE int fd = openat(cgroup->fd, "cgroup.events", O_RDONLY | O_CLOEXEC);
+    for (;;) {
+        char events[128] = "";
+        if (pread(fd, events, sizeof events - 1, 0) <= 0 || strstr(events, "populated 0"))
+            return true;
+        int wait_ms = clock_ms_until(deadline);
+        if (wait_ms == 0)
+            return false;
+        poll(&(struct pollfd){.fd = fd, .events = POLLPRI}, 1, wait_ms);
+    }
+}
+
+/* Kills repeatedly, since without cgroup.kill a process can fork between the listing and the kill.
+ */
+static void destroy_within(struct cgroup *cgroup, double seconds)
+{
+    double deadline = clock_seconds() + seconds;
+    for (double wait = 0; !cgroup_wait_empty(cgroup, wait) && clock_seconds() < deadline;
+         wait = 0.05)
+        cgroup_signal(cgroup, SIGKILL);
+    walk(cgroup->home_fd, cgroup->name, 0, remove_one);
+    close_fd(&cgroup->fd);
+}
+
+void cgroup_destroy(struct cgroup *cgroup)
+{
+    if (cgroup->fd >= 0)
+        destroy_within(cgroup, DESTROY_SECONDS);
+}
+
+static int open_locked(int home_fd, const char *name, int lock, struct cgroup *cgroup)
+{
+    snprintf(cgroup->name, sizeof cgroup->name, "%s", name);
+    cgroup->home_fd = home_fd;
+    cgroup->fd = open_directory(cgroup->home_fd, name);
+    if (cgroup->fd >= 0 && flock(cgroup->fd, lock) == 0 &&
+        faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) == 0)
+        return 0;
+    close_fd(&cgroup->fd);
+    return -1;
+}
+
+static void sweep_stale(int home_fd)
+{
+    CLEANUP(strings_free) struct strings names = {0};
+    dir_list(home_fd, ".", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        struct cgroup stale;
+        const char *id = text_after(names.items[i], NAME_PREFIX);
+        if (id && strlen(id) == 16 && strspn(id, "0123456789abcdef") == 16 &&
+            open_locked(home_fd, names.items[i], LOCK_EX | LOCK_NB, &stale) == 0)
+            destroy_within(&stale, SWEEP_SECONDS);
+    }
+}
+
+int cgroup_create(int home_fd, struct cgroup *cgroup, struct error *err)
+{
+    sweep_stale(home_fd);
+    /* Another probe's sweep can take a new cgroup in the moment before it is locked. */
+    for (int attempt = 0; attempt < 8; attempt++) {
+        unsigned long long id = 0;
+        if (getrandom(&id, sizeof id, 0) < 0)
+            break;
+        AUTO_FREE char *name = xformat(NAME_PREFIX "%016llx", id);
+        if (mkdirat(home_fd, name, 0711) < 0)
+            break;
+        if (open_locked(home_fd, name, LOCK_SH, cgroup) == 0)
+            return 0;
+        unlinkat(home_fd, name, AT_REMOVEDIR);
+    }
+    error_set(err, ERROR_FAILURE, errno, "cannot make a cgroup beneath our own");
+    return fail_remedy(err, "run as root, with the cgroup v2 tree mounted writable");
+}
+
+int cgroup_open(int home_fd, const char *name, struct cgroup *cgroup, struct error *err)
+{
+    if (open_locked(home_fd, name, LOCK_SH, cgroup) < 0)
+        return fail_errno(err, "cannot open the cgroup %s", name);
+    return 0;
+}
+
+int cgroup_add(const struct cgroup *cgroup, pid_t pid, struct error *err)
+{
+    AUTO_FREE char *text = xformat("%d", pid);
+    if (file_poke(cgroup->fd, "cgroup.procs", text) < 0)
+        return fail_errno(err, "cannot move the payload into the cgroup %s", cgroup->name);
+    return 0;
+}
+
+static double microseconds_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? strtod(found + strlen(key), NULL) * 1e-6 : NAN;
+}
+
+struct cgroup_cpu cgroup_cpu(const struct cgroup *cgroup)
+{
+    AUTO_FREE char *text = file_peek(cgroup->fd, "cpu.stat");
+    return (struct cgroup_cpu){microseconds_after(text, "user_usec "),
+                               microseconds_after(text, "system_usec ")};
+}

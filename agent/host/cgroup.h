@@ -1,0 +1,41 @@
+/* The payload's cgroup, in the v2 tree beneath the caller's own. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct cgroup_home {
+    char *mount_point; /* of the v2 tree */
+    char *path;        /* the caller's cgroup, as a directory */
+};
+
+/* `proc_self` is "/proc/self", or a recorded copy. */
+int cgroup_find_home(const char *proc_self, struct cgroup_home *home, struct error *err);
+void cgroup_home_free(struct cgroup_home *home);
+
+struct cgroup {
+    int home_fd; /* borrowed */
+    int fd;      /* locked while it is open in any process, which is how a stale cgroup is told */
+    char name[32];
+};
+
+/* Also clears any cgroup that a killed probe left beneath the same home. */
+int cgroup_create(int home_fd, struct cgroup *cgroup, struct error *err);
+/* Opens what another process has created. */
+int cgroup_open(int home_fd, const char *name, struct cgroup *cgroup, struct error *err);
+
+int cgroup_add(const struct cgroup *cgroup, pid_t pid, struct error *err);
+/* Signals every process in it and in cgroups beneath it. */
+void cgroup_signal(const struct cgroup *cgroup, int signal_number);
+bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds);
+/* Kills what is in it, removes it and closes it. */
+void cgroup_destroy(struct cgroup *cgroup);
+
+/* NAN where the kernel does not say. */
+struct cgroup_cpu {
+    double user_seconds;
+    double system_seconds;
+};
+struct cgroup_cpu cgroup_cpu(const struct cgroup *cgroup);

@@ -1,0 +1,5 @@
+/* How much memory this process can take without harm. */
+#pragma once
+
+/* The least of what the node has available and the limits of our cgroups, in bytes. */
+double memory_available(void);

@@ -1,0 +1,163 @@
+#include "host/topology.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <hwloc.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define MAX_CPUS 65536
+
+static hwloc_obj_type_t last_level(hwloc_topology_t machine)
+{
+    const hwloc_obj_type_t levels[] = {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE};
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (hwloc_get_nbobjs_by_type(machine, levels[i]) > 0)
+            return levels[i];
+    return HWLOC_OBJ_MACHINE;
+}
+
+static void read_caches(hwloc_topology_t machine, struct topology *topology)
+{
+    hwloc_obj_type_t level = last_level(machine);
+    topology->llc_bytes = NAN;
+    for (int cpu = 0; cpu <= hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(machine)); cpu++)
+        *LIST_ADD(&topology->llc_of_cpu) = 0;
+    for (hwloc_obj_t cache = NULL; (cache = hwloc_get_next_obj_by_type(machine, level, cache));) {
+        if (level != HWLOC_OBJ_MACHINE && cache->attr->cache.size)
+            topology->llc_bytes = (double)cache->attr->cache.size;
+        for (int cpu = -1; (cpu = hwloc_bitmap_next(cache->cpuset, cpu)) >= 0;)
+            topology->llc_of_cpu.items[cpu] = (int)topology->llc_count;
+        topology->llc_count++;
+    }
+}
+
+/* Bit-reversed order: the first core, the middle one, the quarters, and so on. */
+static void spread(const struct cpu_list *cpus, struct cpu_list *out)
+{
+    size_t bits = 0;
+    while ((size_t)1 << bits < cpus->count)
+        bits++;
+    bool *taken = xcalloc(cpus->count, sizeof *taken);
+    for (size_t i = 0; i < (size_t)1 << bits && cpus->count; i++) {
+        size_t reversed = 0;
+        for (size_t bit = 0; bit < bits; bit++)
+            reversed = reversed << 1 | (i >> bit & 1);
+        size_t index = reversed * cpus->count >> bits;
+        if (!taken[index])
+            *LIST_ADD(out) = cpus->items[index];
+        taken[index] = true;
+    }
+    free(taken);
+}
+
+static void read_cores(hwloc_topology_t machine, struct topology *topology)
+{
+    int depth = hwloc_get_type_or_below_depth(machine, HWLOC_OBJ_CORE);
+    CLEANUP(cpu_list_free) struct cpu_list usable = {0};
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc_full();
+    hwloc_bitmap_t both = hwloc_bitmap_alloc();
+    hwloc_get_cpubind(machine, allowed, HWLOC_CPUBIND_THREAD);
+    for (hwloc_obj_t core = NULL; (core = hwloc_get_next_obj_by_depth(machine, depth, core));) {
+        topology->cores++;
+        if (hwloc_bitmap_and(both, core->cpuset, allowed) == 0 && !hwloc_bitmap_iszero(both))
+            *LIST_ADD(&usable) = hwloc_bitmap_first(both);
+    }
+    hwloc_bitmap_free(both);
+    hwloc_bitmap_free(allowed);
+    spread(&usable, &topology->usable);
+}
+
+/* Virtual machines give many generations one name, so the family and model numbers go with it. */
+static char *cpu_name(hwloc_topology_t machine)
+{
+    hwloc_obj_t package = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
+    hwloc_obj_t holder = package ? package : hwloc_get_root_obj(machine);
+    const char *name = hwloc_obj_get_info_by_name(holder, "CPUModel");
+    const char *family = hwloc_obj_get_info_by_name(holder, "CPUFamilyNumber");
+    const char *model = hwloc_obj_get_info_by_name(holder, "CPUModelNumber");
+    if (!name)
+        name = "unknown";
+    size_t length = strlen(name);
+    while (length && name[length - 1] == ' ')
+        length--;
+    return family && model ? xformat("%.*s (family %s model %s)", (int)length, name, family, model)
+                           : xstrndup(name, length);
+}
+
+int topology_load(struct topology *topology, struct error *err)
+{
+    hwloc_topology_t machine = NULL;
+    *topology = (struct topology){0};
+    if (hwloc_topology_init(&machine) < 0)
+        return fail_errno(err, "cannot start hwloc");
+    hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    /* The x86 component would visit every CPU in turn to learn what Linux already says. */
+    hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    int result = 0;
+    if (hwloc_topology_load(machine) < 0) {
+        result = fail_errno(err, "cannot read this node's topology");
+    } else {
+        topology->cpu = cpu_name(machine);
+        topology->memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+        read_caches(machine, topology);
+        read_cores(machine, topology);
+    }
+    hwloc_topology_destroy(machine);
+    return result;
+}
+
+void topology_free(struct topology *topology)
+{
+    free(topology->cpu);
+    cpu_list_free(&topology->usable);
+    cpu_list_free(&topology->llc_of_cpu);
+    *topology = (struct topology){0};
+}
+
+void topology_describe(const struct topology *topology, struct host *host)
+{
+    struct utsname system = {0};
+    uname(&system);
+    *host = (struct host){.name = xstrdup(system.nodename),
+                          .arch = xstrdup(system.machine),
+                          .cpu = xstrdup(topology->cpu),
+                          .kernel = xstrdup(system.release),
+                          .cores = (double)topology->cores,
+                          .llc_bytes = topology->llc_bytes};
+}
+
+int topology_check_supported(struct error *err)
+{
+    struct utsname system = {0};
+    uname(&system);
+    if (!text_is(system.machine, "x86_64"))
+        return fail(err, "%s processors are not supported; use an x86-64 node", system.machine);
+    return 0;
+}
+
+int cpu_list_read(const char *path, struct cpu_list *list, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    if (file_read(AT_FDCWD, path, (size_t)1 << 20, &text, err) < 0)
+        return -1;
+    text.data[strcspn(text.data, "\n")] = '\0';
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    if (hwloc_bitmap_list_sscanf(cpus, text.data) == 0)
+        for (int cpu = -1; (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0 && cpu < MAX_CPUS;)
+            *LIST_ADD(list) = cpu;
+    hwloc_bitmap_free(cpus);
+    return list->count ? 0 : fail(err, "%s lists no CPU", path);
+}
+
+void cpu_list_free(struct cpu_list *list)
+{
+    free(list->items);
+    *list = (struct cpu_list){0};
+}

@@ -1,0 +1,33 @@
+/* The node's processors and caches, through hwloc. */
+#pragma once
+
+#include "base/error.h"
+#include "easey/profile.h"
+
+struct cpu_list {
+    int *items;
+    size_t count;
+};
+
+struct topology {
+    char *cpu;
+    size_t cores;     /* physical, in the whole node */
+    size_t llc_count; /* in the whole node */
+    double llc_bytes; /* of one; NAN if unknown */
+    double memory_bytes;
+    /* One CPU of each core that we may use, ordered so that any first few are spread widely. */
+    struct cpu_list usable;
+    /* For each CPU number, which last-level cache it has. */
+    struct cpu_list llc_of_cpu;
+};
+
+int topology_load(struct topology *topology, struct error *err);
+void topology_free(struct topology *topology);
+
+void topology_describe(const struct topology *topology, struct host *host);
+/* Fails, naming the processor, unless it is one that we can sample and rate. */
+int topology_check_supported(struct error *err);
+
+/* Reads a list like "0-3,8" from a file such as /sys/devices/system/cpu/online. */
+int cpu_list_read(const char *path, struct cpu_list *list, struct error *err);
+void cpu_list_free(struct cpu_list *list);

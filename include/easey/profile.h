@@ -1,0 +1,165 @@
+/*
+ * What one run found. agent/profile/profile.c maps each field to its JSON, and docs/profile.md says
+ * what it means. What was not measured is NAN or NULL. The profile owns its strings and lists.
+ */
+#pragma once
+
+#include "easey/strings.h"
+
+#define PROFILE_SCHEMA "easey-probe/profile/1"
+
+struct named_number {
+    char *name;
+    double value;
+};
+
+struct named_numbers {
+    struct named_number *items;
+    size_t count;
+};
+
+struct subject {
+    char *image;
+    char *digest;
+    struct strings command;
+    char *job;
+};
+
+struct host {
+    char *name;
+    char *arch;
+    char *cpu;
+    char *kernel;
+    double cores;
+    double llc_bytes;
+};
+
+struct run {
+    char *backend;
+    char *runtime;
+    char *ended;
+    double seconds;
+    double exit_code;
+    double signal;
+    double samples;
+    double lost_samples;
+    double coverage;
+    double probe_cpu_seconds;
+};
+
+struct cpu_usage {
+    double user_seconds;
+    double system_seconds;
+    double busy_cores;
+    double runqueue_seconds;
+    double processes;
+    double threads;
+};
+
+struct memory_usage {
+    double peak_bytes;
+    double page_cache_bytes;
+    double page_faults;
+    double oom_kills;
+};
+
+struct syscall_usage {
+    char *name;
+    double calls;
+    double seconds;
+};
+
+struct syscall_list {
+    struct syscall_usage *items;
+    size_t count;
+};
+
+struct time_shares {
+    double compute;
+    double memory;
+    double kernel;
+    double io;
+    double communication;
+    double idle;
+};
+
+struct verdict {
+    char *class_name;
+    double memory_share;
+    double interval[2];
+    double busy_cores; /* in the steady state */
+    struct strings reasons;
+    char *model;
+    struct named_numbers features;
+};
+
+struct phase {
+    double start_seconds;
+    double seconds;
+    char *class_name;
+};
+
+struct phase_list {
+    struct phase *items;
+    size_t count;
+};
+
+struct hotspot {
+    char *symbol;
+    char *object;
+    double share;
+};
+
+struct hotspot_list {
+    struct hotspot *items;
+    size_t count;
+};
+
+struct ranked_target {
+    char *target;
+    char *partition;
+    double speedup;
+    double full_node_speedup;
+};
+
+struct ranking {
+    struct ranked_target *items;
+    size_t count;
+};
+
+struct excluded_target {
+    char *target;
+    char *reason;
+};
+
+struct exclusions {
+    struct excluded_target *items;
+    size_t count;
+};
+
+struct recommendation {
+    char *kind;
+    char *target;
+    char *from;
+    double double_bandwidth_speedup;
+    double double_core_speedup;
+    struct ranking ranking;
+    struct exclusions excluded;
+};
+
+struct profile {
+    char *id;
+    struct subject subject;
+    struct host host;
+    struct run run;
+    struct cpu_usage cpu;
+    struct memory_usage memory;
+    double syscall_total;
+    struct syscall_list syscalls; /* most time first */
+    struct time_shares time;
+    struct verdict verdict;
+    struct phase_list phases;
+    struct hotspot_list hotspots; /* largest first */
+    struct recommendation recommendation;
+    struct strings warnings;
+};
