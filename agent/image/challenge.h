@@ -1,0 +1,14 @@
+/* The WWW-Authenticate header of a registry's 401. */
+#pragma once
+
+#include <stdbool.h>
+
+struct challenge {
+    char *realm;
+    char *service; /* these two may be NULL */
+    char *scope;
+};
+
+/* True if the header offers Bearer tokens and says where. `challenge` must be freed either way. */
+bool challenge_parse(const char *header, struct challenge *challenge);
+void challenge_free(struct challenge *challenge);

@@ -1,0 +1,78 @@
+/* OCI image layouts: directories with an index.json and blobs. */
+#include "image/source.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *tag_of(json_object *entry)
+{
+    return json_string(json_member(entry, "annotations", json_type_object),
+                       "org.opencontainers.image.ref.name");
+}
+
+static int choose_entry(json_object *entries, const char *tag, struct descriptor *chosen,
+                        struct error *err)
+{
+    CLEANUP(strings_free) struct strings tags = {0};
+    json_object *found = NULL;
+    json_object *latest = NULL;
+    size_t fitting = 0;
+    for (size_t i = 0; i < json_length(entries); i++) {
+        json_object *entry = json_object_array_get_idx(entries, i);
+        if (!index_entry_fits(entry))
+            continue;
+        fitting++;
+        if (tag_of(entry) && tags.count < 20)
+            strings_add(&tags, tag_of(entry));
+        if (!found && (!tag || text_is(tag_of(entry), tag)))
+            found = entry;
+        if (text_is(tag_of(entry), "latest"))
+            latest = entry;
+    }
+    if (fitting == 0)
+        return index_mismatch(entries, err);
+    if (!tag && tags.count > 1)
+        found = latest;
+    if (found)
+        return descriptor_parse(found, chosen, err);
+    AUTO_FREE char *known = strings_join(&tags, ", ");
+    if (tags.count == 0)
+        return fail_input(err, "the layout has no tags; name it as oci:DIR");
+    return fail_input(err, "%s; name one of these as oci:DIR:TAG: %s",
+                      tag ? "the layout has no such tag" : "the layout holds several images",
+                      known);
+}
+
+/* Both a directory and a tag may hold colons, so the directory is the first part that is a layout.
+ */
+static const char *cut_tag(char *name)
+{
+    for (char *colon = name; (colon = strchr(colon, ':')); colon++) {
+        AUTO_FREE char *index = xformat("%.*s/index.json", (int)(colon - name), name);
+        if (access(index, F_OK) == 0) {
+            *colon = '\0';
+            return colon[1] ? colon + 1 : NULL;
+        }
+    }
+    return NULL;
+}
+
+int layout_open(const char *name, const struct image_options *options, struct image *image,
+                struct error *err)
+{
+    AUTO_FREE char *given = xstrdup(name);
+    const char *tag = cut_tag(given);
+    AUTO_FREE char *directory = realpath(given, NULL);
+    AUTO_FREE char *index_path = xformat("%s/index.json", given);
+    AUTO_JSON json_object *index = NULL;
+    struct descriptor top;
+    if (json_read(index_path, &index, err) < 0 || !directory)
+        return fail_remedy(err, "name an OCI layout as oci:DIR or oci:DIR:TAG");
+    if (choose_entry(index_entries(index), tag, &top, err) < 0)
+        return -1;
+    image->name = xformat("oci:%s%s%s", directory, tag ? ":" : "", tag ? tag : "");
+    return source_load(&(struct source){options, directory, NULL}, &top.digest, image, err);
+}

@@ -1,0 +1,39 @@
+/* Indexes, manifests and configurations, in their OCI and Docker forms. */
+#pragma once
+
+#include "base/json.h"
+#include "image/digest.h"
+#include "image/image.h"
+
+#define MAX_LAYERS 512
+
+struct descriptor {
+    struct digest digest;
+    uint64_t size;
+};
+
+struct layer {
+    struct descriptor blob;
+    struct digest diff_id; /* of the tar, uncompressed */
+};
+
+struct layer_list {
+    struct layer *items;
+    size_t count;
+};
+
+int descriptor_parse(json_object *json, struct descriptor *descriptor, struct error *err);
+
+/* The entries of an index, or NULL if the document is not one. */
+json_object *index_entries(json_object *document);
+/* Whether an index entry may be for this node. Entries that name no platform may. */
+bool index_entry_fits(json_object *entry);
+/* The error for an index with no entry that fits. Its number is ENOEXEC. */
+int index_mismatch(json_object *entries, struct error *err);
+
+int manifest_parse(json_object *document, struct descriptor *config, struct layer_list *layers,
+                   struct error *err);
+/* Fills in the image's settings and the layers' diff_ids. */
+int config_parse(json_object *document, struct layer_list *layers, struct image *image,
+                 struct error *err);
+void layer_list_free(struct layer_list *layers);
