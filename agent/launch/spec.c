@@ -1,0 +1,102 @@
+#include "launch/spec.h"
+
+#include "launch/stage.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* "a,b" as ["a", "b"] */
+static json_object *new_words(const char *words)
+{
+    json_object *array = json_object_new_array();
+    AUTO_FREE char *copy = xstrdup(words);
+    for (char *rest = copy, *word; (word = strsep(&rest, ",")) && *word;)
+        json_push(array, json_object_new_string(word));
+    return array;
+}
+
+static json_object *new_process(const struct launch_plan *plan)
+{
+    json_object *process = json_object_new_object();
+    json_add(process, "args", json_new_strings(&plan->command));
+    json_add(process, "env", json_new_strings(&plan->environment));
+    json_add_string(process, "cwd", plan->workdir);
+    json_add(process, "noNewPrivileges", json_object_new_boolean(1));
+    json_object *user = json_add(process, "user", json_object_new_object());
+    json_add(user, "uid", json_object_new_int64(plan->uid));
+    json_add(user, "gid", json_object_new_int64(plan->gid));
+
+    /* An image's root expects to pass its own files' modes. It gains nothing on anyone else's. */
+    static const char *const sets[] = {"bounding", "effective", "permitted"};
+    json_object *capabilities = json_add(process, "capabilities", json_object_new_object());
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        json_add(capabilities, sets[i], new_words(plan->uid ? "" : "CAP_DAC_OVERRIDE,CAP_FOWNER"));
+    return process;
+}
+
+static void add_mount(json_object *mounts, const char *type, const char *source,
+                      const char *destination, const char *options)
+{
+    json_object *mount = json_push(mounts, json_object_new_object());
+    json_add_string(mount, "type", type);
+    json_add_string(mount, "source", source);
+    json_add_string(mount, "destination", destination);
+    json_add(mount, "options", new_words(options));
+}
+
+static json_object *new_mounts(const struct launch_plan *plan)
+{
+    json_object *mounts = json_object_new_array();
+    /* The keeper's /proc, which shows only the container's PID namespace. */
+    add_mount(mounts, "bind", "/proc", "/proc", "rbind");
+    add_mount(mounts, "bind", "/sys", "/sys", "rbind,ro,nosuid,nodev,noexec");
+    add_mount(mounts, "tmpfs", "tmpfs", "/dev", "nosuid,mode=755,size=64m");
+    add_mount(mounts, "devpts", "devpts", "/dev/pts", "nosuid,noexec,newinstance,ptmxmode=0666");
+    add_mount(mounts, "tmpfs", "shm", "/dev/shm", "nosuid,nodev,mode=1777,size=25%");
+    static const char *const network_files[] = {"/etc/hosts", "/etc/resolv.conf"};
+    for (size_t i = 0; i < COUNT_OF(network_files); i++)
+        if (access(network_files[i], R_OK) == 0)
+            add_mount(mounts, "bind", network_files[i], network_files[i], "bind,ro");
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        AUTO_FREE char *source = xformat(STAGE_MOUNT_FORMAT, i);
+        add_mount(mounts, "bind", source, plan->mounts.items[i].destination, "bind");
+    }
+    return mounts;
+}
+
+static json_object *new_mapping(unsigned inside, unsigned outside)
+{
+    json_object *list = json_object_new_array();
+    json_object *range = json_push(list, json_object_new_object());
+    json_add(range, "containerID", json_object_new_int64(inside));
+    json_add(range, "hostID", json_object_new_int64(outside));
+    json_add(range, "size", json_object_new_int64(1));
+    return list;
+}
+
+/*
+ * The network is the host's, as on any HPC runtime. The PID namespace is the keeper's: as process 1
+ * of its own, the payload would ignore SIGTERM and even its own abort().
+ */
+static json_object *new_linux(const struct launch_plan *plan, const struct identity *identity)
+{
+    static const char *const kinds[] = {"user", "mount", "ipc"};
+    json_object *settings = json_object_new_object();
+    json_object *namespaces = json_add(settings, "namespaces", json_object_new_array());
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        json_add_string(json_push(namespaces, json_object_new_object()), "type", kinds[i]);
+    json_add(settings, "uidMappings", new_mapping(plan->uid, identity->uid));
+    json_add(settings, "gidMappings", new_mapping(plan->gid, identity->gid));
+    return settings;
+}
+
+json_object *spec_new(const struct launch_plan *plan, const struct identity *identity)
+{
+    json_object *spec = json_object_new_object();
+    json_add_string(spec, "ociVersion", "1.0.2");
+    json_add_string(json_add(spec, "root", json_object_new_object()), "path", STAGE_ROOT);
+    json_add(spec, "process", new_process(plan));
+    json_add(spec, "mounts", new_mounts(plan));
+    json_add(spec, "linux", new_linux(plan, identity));
+    return spec;
+}
