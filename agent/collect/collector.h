@@ -1,0 +1,55 @@
+/* The BPF programs: loads them, points them at a cgroup, and reads what they gather. */
+#pragma once
+
+#include "base/error.h"
+#include "easey/events.h"
+#include "easey/profile.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct collector_options {
+    const char *btf;   /* a file, for a kernel that has none of its own; or NULL */
+    size_t ring_bytes; /* 0 sizes it to the node */
+    void (*on_sample)(void *context, const struct easey_sample *sample);
+    void *context;
+};
+
+/* All since the payload started. */
+struct counters {
+    double wait_seconds[EASEY_ACTIVITIES];
+    double switches;
+    double page_faults;
+    double peak_bytes;
+    double oom_kills;
+    double threads;
+    double processes;
+    double lost_samples;
+    double untracked_events;
+};
+
+struct collector;
+
+/* Fails with the remedy unless this process may load tracing programs. */
+int collector_check_privilege(struct error *err);
+/* The same for the kernel's type information; `btf` is a file, or NULL for the kernel's own. */
+int collector_check_btf(const char *btf, struct error *err);
+
+struct collector *collector_new(const struct collector_options *options, struct error *err);
+int collector_attach(struct collector *collector, int cgroup_fd, struct error *err);
+/* Stops counting. What was counted can still be read. */
+void collector_detach(struct collector *collector);
+void collector_free(struct collector *collector);
+
+/* When the payload was executed, on the monotonic clock; 0 until then. */
+double collector_started(const struct collector *collector);
+/* Readable when a sample should not wait for the next regular drain. */
+int collector_fd(const struct collector *collector);
+/* Passes each waiting sample to `on_sample`. */
+void collector_drain(struct collector *collector);
+
+/* The peak is the largest sum seen by any call, so call it regularly. */
+struct counters collector_counters(struct collector *collector);
+/* Most time first. Calls that have not returned count up to the detach. */
+void collector_syscalls(const struct collector *collector, struct syscall_list *list,
+                        double *total);

@@ -1,0 +1,21 @@
+/* What the collector's two halves share: collector.c sets it up, and counters.c reads it. */
+#pragma once
+
+#include "collect/collector.h"
+
+#include "probe.skel.h"
+
+struct collector {
+    struct collector_options options;
+    struct probe_bpf *programs;
+    struct ring_buffer *ring;
+    struct {
+        struct bpf_link **items;
+        size_t count;
+    } timers;
+    size_t possible_cpus;
+    uint64_t detached_ns;
+    uint64_t wait_words[EASEY_ACTIVITIES]; /* as last read */
+    double wait_seconds[EASEY_ACTIVITIES];
+    uint64_t peak_pages;
+};

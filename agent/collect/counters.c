@@ -1,0 +1,125 @@
+/* Adds up what the BPF programs counted on each CPU. */
+#include "collect/collector_state.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "collect/syscall_table.h"
+
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+#define OPEN_MASK (((uint64_t)1 << EASEY_WAIT_OPEN_BITS) - 1)
+
+/* A sum of wait words with its open waits ended at `now_us`; see EASEY_WAIT_OPEN_BITS. */
+static uint64_t close_waits(uint64_t sum, uint64_t now_us)
+{
+    /* CPUs are read one after another, so an end can be seen without its start. */
+    uint64_t open = sum & OPEN_MASK;
+    if (open > OPEN_MASK / 2)
+        open |= ~OPEN_MASK;
+    return sum + open * ((now_us << EASEY_WAIT_OPEN_BITS) - 1);
+}
+
+static uint64_t resident_pages(const struct collector *collector)
+{
+    int fd = bpf_map__fd(collector->programs->maps.resident);
+    struct map seen = {0};
+    uint64_t sum = 0;
+    uint32_t pid = 0;
+    const uint32_t *last = NULL;
+    /* The listing starts over when the process that it stands on exits. */
+    for (int i = 0; i < 4 * EASEY_MAX_PROCESSES && bpf_map_get_next_key(fd, last, &pid) == 0; i++) {
+        uint64_t pages = 0;
+        if (!map_put(&seen, pid, &seen) && bpf_map_lookup_elem(fd, &pid, &pages) == 0)
+            sum += pages;
+        last = &pid;
+    }
+    map_clear(&seen, NULL);
+    return sum;
+}
+
+static void raise_to(uint64_t *peak, uint64_t value)
+{
+    if (value > *peak)
+        *peak = value;
+}
+
+struct counters collector_counters(struct collector *collector)
+{
+    AUTO_FREE struct easey_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
+    uint64_t waits[EASEY_ACTIVITIES] = {0};
+    struct counters sum = {0};
+    uint32_t first = 0;
+    bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.totals), &first, cpus);
+    uint64_t now_us = (collector->detached_ns ? collector->detached_ns : clock_ns()) / 1000;
+    for (const struct easey_totals *cpu = cpus; cpu < cpus + collector->possible_cpus; cpu++) {
+        for (size_t kind = 0; kind < EASEY_ACTIVITIES; kind++)
+            waits[kind] += cpu->waits[kind];
+        sum.switches += (double)cpu->switches;
+        sum.page_faults += (double)cpu->page_faults;
+        sum.oom_kills += (double)cpu->oom_kills;
+        sum.threads += (double)cpu->threads;
+        sum.processes += (double)cpu->processes;
+        sum.lost_samples += (double)cpu->lost_samples;
+        sum.untracked_events += (double)cpu->untracked_events;
+        raise_to(&collector->peak_pages, cpu->largest_process_pages);
+    }
+    raise_to(&collector->peak_pages, resident_pages(collector));
+    sum.peak_bytes = (double)collector->peak_pages * (double)sysconf(_SC_PAGESIZE);
+
+    /* The words wrap around, so only their differences mean anything. */
+    for (size_t kind = 0; kind < EASEY_ACTIVITIES; kind++) {
+        uint64_t word = close_waits(waits[kind], now_us);
+        int64_t more_us = (int64_t)(word - collector->wait_words[kind]) / (int64_t)(OPEN_MASK + 1);
+        if (more_us > 0) {
+            collector->wait_words[kind] = word;
+            collector->wait_seconds[kind] += (double)more_us * 1e-6;
+        }
+        sum.wait_seconds[kind] = collector->wait_seconds[kind];
+    }
+    return sum;
+}
+
+static void add_unfinished(const struct collector *collector, uint64_t *ns_by_slot)
+{
+    int fd = bpf_map__fd(collector->programs->maps.threads);
+    uint64_t task = 0;
+    for (const uint64_t *last = NULL; bpf_map_get_next_key(fd, last, &task) == 0; last = &task) {
+        struct easey_thread thread;
+        if (bpf_map_lookup_elem(fd, &task, &thread) == 0 && thread.syscall_start_ns &&
+            thread.syscall_start_ns < collector->detached_ns &&
+            thread.syscall_slot < EASEY_SYSCALL_SLOTS)
+            ns_by_slot[thread.syscall_slot] += collector->detached_ns - thread.syscall_start_ns;
+    }
+}
+
+static int most_time_first(const void *left, const void *right)
+{
+    const struct syscall_usage *a = left;
+    const struct syscall_usage *b = right;
+    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+}
+
+void collector_syscalls(const struct collector *collector, struct syscall_list *list, double *total)
+{
+    AUTO_FREE struct easey_syscall_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
+    uint64_t unfinished_ns[EASEY_SYSCALL_SLOTS] = {0};
+    add_unfinished(collector, unfinished_ns);
+    *total = 0;
+    for (uint32_t slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++) {
+        struct easey_syscall_totals sum = {.ns = unfinished_ns[slot]};
+        if (bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.syscalls), &slot, cpus) < 0)
+            continue;
+        for (size_t cpu = 0; cpu < collector->possible_cpus; cpu++) {
+            sum.calls += cpus[cpu].calls;
+            sum.ns += cpus[cpu].ns;
+        }
+        if (sum.calls)
+            *LIST_ADD(list) = (struct syscall_usage){syscall_name(slot), (double)sum.calls,
+                                                     (double)sum.ns * 1e-9};
+        *total += (double)sum.calls;
+    }
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, most_time_first);
+}

@@ -1,0 +1,241 @@
+#include "collect/decode.h"
+
+#include "base/alloc.h"
+
+#include <Zydis/Zydis.h>
+#include <stdlib.h>
+
+#define STACK_POINTER 4
+#define STACK_FRAME_BYTES 16384
+/* How far back to look when the pointer is in no loop that we can see. */
+#define STRAIGHT_REACH 8
+#define NONE (-1)
+
+struct instruction {
+    size_t offset;
+    int64_t jump;      /* the offset that it may jump to; NONE if it is no direct jump */
+    uint16_t stepped;  /* registers that it moves by adding to them */
+    uint16_t replaced; /* registers that it sets in any other way */
+    bool leaves;       /* the next instruction does not follow from this one */
+    size_t operand_count;
+    struct operand operands[2];
+};
+
+struct listing {
+    struct instruction *items;
+    size_t count;
+};
+
+/* The instructions that can have run just before the pointer. */
+struct span {
+    size_t first, last, pointer;
+    bool loops;
+};
+
+static int8_t register_number(ZydisRegister name)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (ZydisRegisterGetClass(whole) != ZYDIS_REGCLASS_GPR64)
+        return NONE;
+    return ZydisRegisterGetId(whole);
+}
+
+static uint16_t bit(int8_t number)
+{
+    return number == NONE ? 0 : (uint16_t)(1U << number);
+}
+
+static bool steps(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC:
+        return true;
+    case ZYDIS_MNEMONIC_LEA:
+        return register_number(operands[0].reg.value) == register_number(operands[1].mem.base);
+    default:
+        return decoded->meta.category == ZYDIS_CATEGORY_STRINGOP;
+    }
+}
+
+static void add_operand(struct instruction *out, const ZydisDecodedInstruction *decoded,
+                        const ZydisDecodedOperand *operand)
+{
+    const ZydisDecodedOperandMem *memory = &operand->mem;
+    bool gather = memory->type == ZYDIS_MEMOP_TYPE_VSIB;
+    struct operand found = {.displacement = memory->disp.value,
+                            .base = register_number(memory->base),
+                            .index = register_number(memory->index),
+                            .scale = memory->scale,
+                            .store = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
+                            .gather = gather,
+                            .string = decoded->meta.category == ZYDIS_CATEGORY_STRINGOP};
+    /* With no register, or with only the stack pointer, it is a global or a local scalar. */
+    bool scalar =
+        found.index == NONE && !gather && (found.base == NONE || found.base == STACK_POINTER);
+    if ((memory->type == ZYDIS_MEMOP_TYPE_MEM || gather) && !scalar &&
+        decoded->mnemonic != ZYDIS_MNEMONIC_NOP && memory->segment != ZYDIS_REGISTER_FS &&
+        memory->segment != ZYDIS_REGISTER_GS && out->operand_count < COUNT_OF(out->operands))
+        out->operands[out->operand_count++] = found;
+}
+
+static struct instruction describe(const ZydisDecodedInstruction *decoded,
+                                   const ZydisDecodedOperand *operands, size_t offset)
+{
+    struct instruction out = {.offset = offset, .jump = NONE};
+    ZydisInstructionCategory category = decoded->meta.category;
+    for (size_t i = 0; i < decoded->operand_count; i++) {
+        const ZydisDecodedOperand *operand = &operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            add_operand(&out, decoded, operand);
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            *(steps(decoded, operands) ? &out.stepped : &out.replaced) |=
+                bit(register_number(operand->reg.value));
+        if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative &&
+            category != ZYDIS_CATEGORY_CALL)
+            out.jump = (int64_t)(offset + decoded->length) + operand->imm.value.s;
+    }
+    out.leaves = category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||
+                 category == ZYDIS_CATEGORY_CALL;
+    return out;
+}
+
+/* The earliest offset from which decoding arrives at the pointer. Wrong starts soon fall in step.
+ */
+static size_t find_start(const ZydisDecoder *decoder, const uint8_t *code, size_t size, size_t at)
+{
+    AUTO_FREE bool *tried = xcalloc(at + 1, sizeof *tried);
+    for (size_t start = 0; start < at; start++) {
+        ZydisDecodedInstruction decoded;
+        size_t offset = start;
+        while (offset < at && !tried[offset]) {
+            tried[offset] = true;
+            if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, code + offset,
+                                                            size - offset, &decoded)))
+                break;
+            offset += decoded.length;
+        }
+        if (offset == at)
+            return start;
+    }
+    return at;
+}
+
+static struct listing disassemble(const uint8_t *code, size_t size, size_t at)
+{
+    struct listing listing = {0};
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    for (size_t offset = find_start(&decoder, code, size, at);
+         offset < size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + offset,
+                                                              size - offset, &decoded, operands));
+         offset += decoded.length) {
+        *LIST_ADD(&listing) = describe(&decoded, operands, offset);
+        const struct instruction *last = &listing.items[listing.count - 1];
+        bool closes_loop = last->jump >= 0 && (size_t)last->jump <= at;
+        if (offset >= at && (closes_loop || decoded.meta.category == ZYDIS_CATEGORY_RET))
+            break;
+    }
+    return listing;
+}
+
+static size_t index_at(const struct listing *listing, int64_t offset)
+{
+    size_t i = 0;
+    while (i < listing->count && (int64_t)listing->items[i].offset != offset)
+        i++;
+    return i;
+}
+
+static struct span find_span(const struct listing *listing, size_t pointer)
+{
+    size_t head = index_at(listing, listing->items[listing->count - 1].jump);
+    if (head <= pointer)
+        return (struct span){head, listing->count - 1, pointer, true};
+    return (struct span){pointer > STRAIGHT_REACH ? pointer - STRAIGHT_REACH : 0, pointer, pointer,
+                         false};
+}
+
+static void keep_operand(struct site *site, struct operand operand)
+{
+    for (size_t i = 0; i < site->count; i++)
+        if (site->operands[i].key == operand.key) {
+            /* The one just behind the pointer is the likelier cause of the stall. */
+            if (site->operands[i].behind == 0 && operand.behind == 1)
+                site->operands[i].behind = 1;
+            site->operands[i].store |= operand.store;
+            return;
+        }
+    if (site->count < COUNT_OF(site->operands))
+        site->operands[site->count++] = operand;
+}
+
+/* Unrolled copies of an access differ only by a small displacement, and are one stream. */
+static uint64_t stream_key(uint64_t loop, const struct operand *operand)
+{
+    uint64_t page = (uint64_t)((operand->displacement + 4096) >> 13);
+    return loop ^ (uint64_t)(operand->base + 1) << 58 ^ (uint64_t)(operand->index + 1) << 52 ^
+           page << 36;
+}
+
+static void collect(const struct listing *listing, struct span span, uint64_t origin,
+                    struct site *site)
+{
+    size_t length = span.last - span.first + 1;
+    uint16_t unsteady = span.loops ? 0 : UINT16_MAX;
+    uint16_t moving = 0;
+    for (size_t i = span.first; i <= span.last; i++) {
+        unsteady |= listing->items[i].replaced;
+        moving |= listing->items[i].stepped;
+    }
+
+    uint16_t lost = 0; /* registers set anew between an instruction and the pointer */
+    for (size_t behind = 0; behind < length; behind++) {
+        size_t i = span.first + (span.pointer - span.first + length - behind) % length;
+        const struct instruction *instruction = &listing->items[i];
+        if (behind > 0 && instruction->leaves && !(span.loops && i == span.last))
+            lost = UINT16_MAX;
+        for (size_t j = 0; j < instruction->operand_count; j++) {
+            struct operand operand = instruction->operands[j];
+            uint16_t used = bit(operand.base) | bit(operand.index);
+            operand.behind = behind < UINT8_MAX ? (uint8_t)behind : UINT8_MAX;
+            operand.regular =
+                operand.string || (!operand.gather && !(used & unsteady) && used & moving);
+            operand.key = operand.regular && !operand.string
+                              ? stream_key(origin + listing->items[span.first].offset, &operand)
+                              : (origin + instruction->offset) ^ (uint64_t)j << 63;
+            /* A load into its own base is kept: in a chase, the next link is as good an address. */
+            if (!(used & lost) || !(used & unsteady))
+                keep_operand(site, operand);
+        }
+        if (behind > 0)
+            lost |= instruction->replaced;
+    }
+}
+
+void decode_site(const uint8_t *code, size_t size, size_t at, uint64_t position, struct site *site)
+{
+    struct listing listing = disassemble(code, size, at);
+    size_t pointer = index_at(&listing, (int64_t)at);
+    site->count = 0;
+    if (pointer < listing.count)
+        collect(&listing, find_span(&listing, pointer), position - at, site);
+    free(listing.items);
+}
+
+bool operand_address(const struct operand *operand, const __u64 registers[EASEY_REGISTERS],
+                     uint64_t *address)
+{
+    *address = (uint64_t)operand->displacement;
+    if (operand->base != NONE)
+        *address += registers[operand->base];
+    if (operand->index != NONE)
+        *address += registers[operand->index] * operand->scale;
+    /* Leaf functions also use the 128 bytes below the pointer. */
+    return *address - (registers[STACK_POINTER] - 128) > STACK_FRAME_BYTES;
+}

@@ -1,0 +1,56 @@
+#include "collect/mappings.h"
+
+#include "base/alloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
+static void parse_line(char *line, struct mappings *mappings)
+{
+    char *columns[5];
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (!(columns[i] = strsep(&line, " ")))
+            return;
+    char *end = NULL;
+    struct mapping *mapping = LIST_ADD(mappings);
+    mapping->start = strtoull(columns[0], &end, 16);
+    mapping->end = strtoull(*end ? end + 1 : end, NULL, 16);
+    mapping->executable = strchr(columns[1], 'x') != NULL;
+    mapping->offset = strtoull(columns[2], NULL, 16);
+    mapping->device = strtoull(columns[3], &end, 16) << 32;
+    mapping->device |= strtoull(*end ? end + 1 : end, NULL, 16);
+    mapping->inode = strtoull(columns[4], NULL, 10);
+    if (mapping->executable)
+        mapping->path = xstrdup(line ? line + strspn(line, " ") : "");
+}
+
+void mappings_parse(char *text, struct mappings *mappings)
+{
+    mappings_free(mappings);
+    for (char *line; (line = strsep(&text, "\n"));)
+        parse_line(line, mappings);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct mapping *mapping = item;
+    return (address >= mapping->end) - (address < mapping->start);
+}
+
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address)
+{
+    if (mappings->count == 0)
+        return NULL;
+    return bsearch(&address, mappings->items, mappings->count, sizeof *mappings->items,
+                   compare_address);
+}
+
+void mappings_free(struct mappings *mappings)
+{
+    for (size_t i = 0; i < mappings->count; i++)
+        free(mappings->items[i].path);
+    free(mappings->items);
+    *mappings = (struct mappings){0};
+}

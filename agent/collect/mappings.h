@@ -1,0 +1,26 @@
+/* A process's memory map. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t device;
+    uint64_t inode; /* 0 unless a file backs it */
+    char *path;     /* as the process sees it; only for code */
+    bool executable;
+};
+
+struct mappings {
+    struct mapping *items;
+    size_t count;
+};
+
+/* Replaces `mappings` from the text of /proc/PID/maps, which it cuts up. */
+void mappings_parse(char *text, struct mappings *mappings);
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
+void mappings_free(struct mappings *mappings);

@@ -1,0 +1,145 @@
+#include "collect/object.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* Files stay open so that their code and names outlast the process. */
+#define MAX_OPEN_FILES 400
+#define MAX_CACHED_SITES 8192
+
+struct function_samples {
+    const char *symbol; /* NULL for all code that has no name */
+    uint64_t count;
+};
+
+struct object {
+    char *path;
+    int fd; /* -1 for generated code, or if the file could not be opened */
+    struct elf_symbols *symbols;
+    struct map functions; /* by symbol */
+    struct map sites;     /* by file offset, or by process and address */
+};
+
+static void free_object(void *value)
+{
+    struct object *object = value;
+    free(object->path);
+    close_fd(&object->fd);
+    elf_symbols_free(object->symbols);
+    map_clear(&object->functions, free);
+    map_clear(&object->sites, free);
+    free(object);
+}
+
+void objects_free(struct objects *objects)
+{
+    map_clear(&objects->by_key, free_object);
+}
+
+/* map_files gives the very file that is mapped, whatever the container has done to its path. */
+static void open_file(struct objects *objects, struct object *object, pid_t pid,
+                      const struct mapping *mapping)
+{
+    AUTO_FREE char *link =
+        xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
+    object->fd = file_open_regular(AT_FDCWD, link);
+    if (object->fd >= 0) {
+        objects->open_files++;
+        object->symbols = elf_symbols_new(object->fd);
+    }
+}
+
+static struct object *find_object(struct objects *objects, pid_t pid, const struct mapping *mapping)
+{
+    uint64_t key = map_key(mapping->inode ^ mapping->device << 20, mapping->path);
+    struct object *object = map_get(&objects->by_key, key);
+    if (!object) {
+        object = xcalloc(1, sizeof *object);
+        object->path = xstrdup(*mapping->path ? mapping->path : "[generated code]");
+        object->fd = -1;
+        map_put(&objects->by_key, key, object);
+    }
+    if (object->fd < 0 && mapping->inode && objects->open_files < MAX_OPEN_FILES)
+        open_file(objects, object, pid, mapping);
+    return object;
+}
+
+static void count_sample(struct object *object, uint64_t offset)
+{
+    const char *symbol = object->symbols ? elf_symbols_find(object->symbols, offset) : NULL;
+    struct function_samples *function = map_get(&object->functions, (uintptr_t)symbol);
+    if (!function) {
+        function = xcalloc(1, sizeof *function);
+        function->symbol = symbol;
+        map_put(&object->functions, (uintptr_t)symbol, function);
+    }
+    function->count++;
+}
+
+/* Large programs have more hot addresses than are worth keeping. */
+static void forget_sites(struct objects *objects)
+{
+    for (size_t i = 0; i < objects->by_key.capacity; i++) {
+        struct object *object = objects->by_key.slots[i].value;
+        if (object)
+            map_clear(&object->sites, free);
+    }
+    objects->cached_sites = 0;
+}
+
+static struct site *decode_at(const struct object *object, pid_t pid, const struct mapping *mapping,
+                              uint64_t ip, uint64_t position)
+{
+    uint8_t code[2 * DECODE_REACH];
+    size_t before = ip - mapping->start < DECODE_REACH ? ip - mapping->start : DECODE_REACH;
+    size_t size = before + (mapping->end - ip < DECODE_REACH ? mapping->end - ip : DECODE_REACH);
+    struct iovec local = {code, size};
+    struct iovec remote = {(void *)(uintptr_t)(ip - before), size};
+    ssize_t got = object->fd >= 0 ? pread(object->fd, code, size, (off_t)(position - before))
+                                  : process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    if (got <= (ssize_t)before)
+        return NULL;
+    struct site site;
+    decode_site(code, (size_t)got, before, position + (uintptr_t)object, &site);
+    struct site *kept = xcalloc(1, sizeof *kept);
+    *kept = site;
+    return kept;
+}
+
+const struct site *objects_sample(struct objects *objects, pid_t pid, const struct mapping *mapping,
+                                  uint64_t ip)
+{
+    struct object *object = find_object(objects, pid, mapping);
+    uint64_t offset = ip - mapping->start + mapping->offset;
+    uint64_t position = object->fd >= 0 ? offset : ip ^ (uint64_t)pid << 42;
+    count_sample(object, offset);
+
+    struct site *site = map_get(&object->sites, position);
+    if (site)
+        return site;
+    if (objects->cached_sites++ >= MAX_CACHED_SITES)
+        forget_sites(objects);
+    site = decode_at(object, pid, mapping, ip, position);
+    if (site)
+        map_put(&object->sites, position, site);
+    return site;
+}
+
+void objects_hotspots(const struct objects *objects, struct hotspot_list *list)
+{
+    for (size_t i = 0; i < objects->by_key.capacity; i++) {
+        const struct object *object = objects->by_key.slots[i].value;
+        for (size_t j = 0; object && j < object->functions.capacity; j++) {
+            const struct function_samples *function = object->functions.slots[j].value;
+            if (function)
+                *LIST_ADD(list) = (struct hotspot){xstrdup(function->symbol), xstrdup(object->path),
+                                                   (double)function->count};
+        }
+    }
+}

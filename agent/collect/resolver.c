@@ -1,0 +1,170 @@
+#include "collect/resolver.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "collect/object.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define MAX_PROCESSES 1024
+#define MAX_HOTSPOTS 20
+/*
+ * Reading a map holds the process's mmap lock, so it is read again only for an address that it
+ * lacks: soon for code, and less and less often for data, since some addresses are just wrong.
+ */
+#define CODE_REREAD_SECONDS 0.02
+#define DATA_REREAD_SECONDS 0.05
+#define LONGEST_REREAD_SECONDS 2.0
+
+struct process {
+    uint32_t exec_id;
+    double read_at;
+    double data_reread_seconds;
+    struct mappings mappings;
+};
+
+struct resolver {
+    struct map processes;
+    struct objects objects;
+    uint64_t samples;
+    uint64_t kernel_samples;
+    uint64_t unmapped_samples;
+};
+
+struct resolver *resolver_new(void)
+{
+    return xcalloc(1, sizeof(struct resolver));
+}
+
+static void free_process(void *value)
+{
+    struct process *process = value;
+    mappings_free(&process->mappings);
+    free(process);
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    if (!resolver)
+        return;
+    map_clear(&resolver->processes, free_process);
+    objects_free(&resolver->objects);
+    free(resolver);
+}
+
+static struct process *find_process(struct resolver *resolver, const struct easey_sample *sample)
+{
+    struct process *process = map_get(&resolver->processes, sample->pid);
+    if (process && process->exec_id == sample->exec_id)
+        return process;
+    if (resolver->processes.count >= MAX_PROCESSES)
+        map_clear(&resolver->processes, free_process);
+    process = xcalloc(1, sizeof *process);
+    *process =
+        (struct process){.exec_id = sample->exec_id, .data_reread_seconds = DATA_REREAD_SECONDS};
+    struct process *replaced = map_put(&resolver->processes, sample->pid, process);
+    if (replaced)
+        free_process(replaced);
+    return process;
+}
+
+static bool reread(struct process *process, uint32_t pid, double least_age)
+{
+    if (clock_seconds() - process->read_at < least_age)
+        return false;
+    AUTO_FREE char *path = xformat("/proc/%u/maps", pid);
+    AUTO_FREE char *text = file_peek(AT_FDCWD, path);
+    /* A process that has exited has an empty map; its last one serves its last samples. */
+    if (*text)
+        mappings_parse(text, &process->mappings);
+    process->read_at = clock_seconds();
+    return true;
+}
+
+static const struct mapping *find_code(struct process *process, const struct easey_sample *sample)
+{
+    const struct mapping *mapping = mappings_find(&process->mappings, sample->ip);
+    if ((!mapping || !mapping->executable) && reread(process, sample->pid, CODE_REREAD_SECONDS))
+        mapping = mappings_find(&process->mappings, sample->ip);
+    return mapping && mapping->executable ? mapping : NULL;
+}
+
+static uint64_t mapping_bytes(struct process *process, uint32_t pid, uint64_t address)
+{
+    const struct mapping *mapping = mappings_find(&process->mappings, address);
+    if (!mapping && reread(process, pid, process->data_reread_seconds)) {
+        mapping = mappings_find(&process->mappings, address);
+        if (!mapping && process->data_reread_seconds < LONGEST_REREAD_SECONDS / 2)
+            process->data_reread_seconds *= 2;
+    }
+    return mapping ? mapping->end - mapping->start : 0;
+}
+
+bool resolver_add(struct resolver *resolver, const struct easey_sample *sample,
+                  struct observation *out)
+{
+    resolver->samples++;
+    if (sample->activity != EASEY_ACTIVITY_USER) {
+        resolver->kernel_samples++;
+        return false;
+    }
+    struct process *process = find_process(resolver, sample);
+    const struct mapping *code = find_code(process, sample);
+    resolver->unmapped_samples += !code;
+    const struct site *site =
+        code ? objects_sample(&resolver->objects, (pid_t)sample->pid, code, sample->ip) : NULL;
+    if (!site)
+        return false;
+
+    out->pid = sample->pid;
+    out->tid = sample->tid;
+    out->count = 0;
+    for (const struct operand *operand = site->operands; operand < site->operands + site->count;
+         operand++) {
+        uint64_t address = 0;
+        if (operand_address(operand, sample->registers, &address))
+            out->touches[out->count++] = (struct touch){
+                .stream = operand->key,
+                .address = address,
+                .mapping_bytes = mapping_bytes(process, sample->pid, address),
+                .behind = operand->behind,
+                .regular = operand->regular,
+                .store = operand->store,
+                .gather = operand->gather,
+                .string = operand->string,
+            };
+    }
+    return true;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct hotspot *a = left;
+    const struct hotspot *b = right;
+    return (a->share < b->share) - (a->share > b->share);
+}
+
+void resolver_hotspots(const struct resolver *resolver, struct hotspot_list *list)
+{
+    objects_hotspots(&resolver->objects, list);
+    if (resolver->kernel_samples)
+        *LIST_ADD(list) =
+            (struct hotspot){NULL, xstrdup("[kernel]"), (double)resolver->kernel_samples};
+    if (resolver->unmapped_samples)
+        *LIST_ADD(list) =
+            (struct hotspot){NULL, xstrdup("[unknown]"), (double)resolver->unmapped_samples};
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, largest_first);
+    while (list->count > MAX_HOTSPOTS) {
+        list->count--;
+        free(list->items[list->count].symbol);
+        free(list->items[list->count].object);
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        AUTO_FREE char *mangled = list->items[i].symbol;
+        list->items[i].symbol = mangled ? elf_demangle(mangled) : NULL;
+        list->items[i].share /= (double)resolver->samples;
+    }
+}

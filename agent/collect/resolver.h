@@ -1,0 +1,18 @@
+/* Turns raw samples into observations for the model, and keeps count of where they land. */
+#pragma once
+
+#include "easey/events.h"
+#include "easey/observation.h"
+#include "easey/profile.h"
+
+struct resolver;
+
+struct resolver *resolver_new(void);
+void resolver_free(struct resolver *resolver);
+
+/* True if the sample is in user code that could be read; `out` then holds its observation. */
+bool resolver_add(struct resolver *resolver, const struct easey_sample *sample,
+                  struct observation *out);
+
+/* The functions with the largest shares of all samples, demangled. */
+void resolver_hotspots(const struct resolver *resolver, struct hotspot_list *list);

@@ -1,0 +1,203 @@
+/*
+ * The few kernel types that the programs read, and every difference between kernels.
+ * CO-RE finds the real layouts at load time, so the build needs no BTF.
+ */
+#pragma once
+
+typedef unsigned char __u8;
+typedef unsigned short __u16;
+typedef unsigned int __u32;
+typedef unsigned long long __u64;
+typedef short __s16;
+typedef int __s32;
+typedef long long __s64;
+typedef __u16 __be16;
+typedef __u32 __be32;
+typedef __u32 __wsum;
+
+#include <stdbool.h>
+
+/* Values from the kernel's stable user interface. */
+enum {
+    BPF_MAP_TYPE_HASH = 1,
+    BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+    BPF_MAP_TYPE_CGROUP_ARRAY = 8,
+    BPF_MAP_TYPE_RINGBUF = 27,
+};
+enum {
+    BPF_NOEXIST = 1,
+    BPF_RB_NO_WAKEUP = 1,
+    BPF_RB_FORCE_WAKEUP = 2,
+};
+enum {
+    S_IFMT = 0170000,
+    S_IFSOCK = 0140000,
+    S_IFREG = 0100000,
+    S_IFBLK = 0060000,
+    S_IFDIR = 0040000,
+    S_IFCHR = 0020000,
+};
+
+struct bpf_raw_tracepoint_args {
+    __u64 args[3];
+};
+
+/* x86-64, as ptrace and perf show it. */
+struct saved_registers {
+    __u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+    __u64 orig_ax, ip, cs, flags, sp, ss;
+};
+
+struct bpf_perf_event_data {
+    struct saved_registers regs;
+};
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+/* Internal values that have not changed since Linux 2.6. */
+#define TASK_UNINTERRUPTIBLE 0x2
+#define PF_EXITING 0x4
+#define TS_COMPAT 0x2
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+enum {
+    MM_ANONPAGES = 1,
+    MM_SHMEMPAGES = 3,
+};
+
+typedef struct {
+    __s32 counter;
+} atomic_t;
+
+struct thread_info {
+    __u32 status;
+};
+
+struct ns_common {
+    __u32 inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    __s32 nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    __u32 level;
+    struct upid numbers[];
+};
+
+struct inode {
+    __u16 i_mode;
+};
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct fdtable {
+    __u32 max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct percpu_counter {
+    __s64 count;
+};
+
+struct mm_struct {
+    struct percpu_counter rss_stat[4];
+};
+
+struct mm_rss_stat {
+    __u64 unused;
+};
+
+struct mm_struct___before_6_2 {
+    struct mm_rss_stat rss_stat;
+};
+
+struct signal_struct {
+    atomic_t live;
+    struct mm_struct *oom_mm;
+};
+
+struct task_struct {
+    struct thread_info thread_info;
+    __u32 __state;
+    __u32 flags;
+    __u32 in_iowait : 1;
+    __u64 min_flt;
+    __u64 maj_flt;
+    __u64 self_exec_id;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    struct completion *vfork_done;
+    struct files_struct *files;
+    struct signal_struct *signal;
+};
+
+struct task_struct___before_5_14 {
+    __s64 state;
+};
+
+#pragma clang attribute pop
+
+static __always_inline __u32 task_state(struct task_struct *task)
+{
+    if (bpf_core_field_exists(task->__state))
+        return BPF_CORE_READ(task, __state);
+    return (__u32)BPF_CORE_READ((struct task_struct___before_5_14 *)task, state);
+}
+
+/* The kernel batches these counters, so they can be a few pages off, even below zero. */
+static __always_inline __u64 mm_pages(struct mm_struct *mm, __u32 which)
+{
+    struct mm_struct___before_6_2 *old = (void *)mm;
+    __s64 pages = 0;
+    if (bpf_core_type_exists(struct mm_rss_stat)) {
+        __u8 *counters = (__u8 *)&old->rss_stat;
+        bpf_probe_read_kernel(&pages, sizeof pages, counters + which * sizeof pages);
+    } else {
+        __u8 *counters = (__u8 *)&mm->rss_stat;
+        __u64 size = bpf_core_type_size(struct percpu_counter);
+        pages = BPF_CORE_READ((struct percpu_counter *)(counters + which * size), count);
+    }
+    return pages > 0 ? (__u64)pages : 0;
+}
+
+/* The process's id in the PID namespace with this inode, or 0. */
+static __always_inline __u32 task_pid_in(struct task_struct *task, __u32 namespace_inode)
+{
+    struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+    __u32 deepest = BPF_CORE_READ(pid, level);
+    __u8 *numbers = (__u8 *)&pid->numbers;
+#pragma unroll
+    for (__u64 level = 0; level < 8; level++) {
+        struct upid *id = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+        if (level <= deepest && BPF_CORE_READ(id, ns, ns.inum) == namespace_inode)
+            return (__u32)BPF_CORE_READ(id, nr);
+    }
+    return 0;
+}
+
+/* The S_IF* type of what a descriptor is open on, or 0. */
+static __always_inline __u32 task_file_type(struct task_struct *task, __u32 fd)
+{
+    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    struct file *file = NULL;
+    if (fd >= BPF_CORE_READ(table, max_fds))
+        return 0;
+    bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+    return BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT;
+}

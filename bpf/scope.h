@@ -1,0 +1,105 @@
+/* The one filter that all programs share, and what they keep about each thread in scope. */
+#pragma once
+
+#include "kernel.h"
+
+#include "easey/events.h"
+
+/* Defined in scope.bpf.c. */
+extern const volatile __u32 agent_pid_namespace;
+extern const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS];
+extern volatile __u64 started_ns;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} scope_cgroup __weak SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct easey_totals);
+} totals __weak SEC(".maps");
+
+/* By task address, which tracepoints give for free and which an exec does not change. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, EASEY_MAX_THREADS);
+    __type(key, __u64);
+    __type(value, struct easey_thread);
+} threads __weak SEC(".maps");
+
+static __always_inline bool in_cgroup(void)
+{
+    return bpf_current_task_under_cgroup(&scope_cgroup, 0) == 1;
+}
+
+/* Nothing counts until the first exec in the cgroup: what comes before is the launcher's. */
+static __always_inline bool in_scope(void)
+{
+    return in_cgroup() && started_ns;
+}
+
+static __always_inline struct task_struct *current_task(void)
+{
+    return (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline struct easey_totals *cpu_totals(void)
+{
+    __u32 first = 0;
+    return bpf_map_lookup_elem(&totals, &first);
+}
+
+static __always_inline struct easey_thread *thread_find(struct task_struct *task)
+{
+    return bpf_map_lookup_elem(&threads, &task);
+}
+
+/* The current thread's record, made on first sight. NULL once it exits, or if the map is full. */
+static __always_inline struct easey_thread *thread_get(struct task_struct *task)
+{
+    struct easey_thread *thread = thread_find(task);
+    if (thread)
+        return thread;
+    struct easey_totals *sums = cpu_totals();
+    if (!sums || BPF_CORE_READ(task, flags) & PF_EXITING)
+        return NULL;
+    struct easey_thread fresh = {.pid = task_pid_in(task, agent_pid_namespace)};
+    if (bpf_map_update_elem(&threads, &task, &fresh, BPF_NOEXIST) == 0) {
+        __sync_fetch_and_add(&sums->threads, 1);
+        __sync_fetch_and_add(&sums->processes, BPF_CORE_READ(task, group_leader) == task);
+    }
+    thread = thread_find(task);
+    if (!thread)
+        sums->untracked_events++;
+    return thread;
+}
+
+/* What the kernel is doing for a thread. */
+static __always_inline __u32 kernel_activity(struct task_struct *task,
+                                             const struct easey_thread *thread)
+{
+    __u32 slot = thread->syscall_slot;
+    if (!thread->syscall_start_ns || slot >= EASEY_SYSCALL_SLOTS)
+        return EASEY_ACTIVITY_KERNEL;
+    __u8 kind = syscall_kinds[slot];
+    if (kind == EASEY_SYSCALL_ON_FILE)
+        return EASEY_ACTIVITY_FILE;
+    if (kind == EASEY_SYSCALL_ON_SOCKET)
+        return EASEY_ACTIVITY_SOCKET;
+    if (kind != EASEY_SYSCALL_ON_DESCRIPTOR)
+        return EASEY_ACTIVITY_KERNEL;
+
+    __u64 fd = 0;
+    bpf_probe_read_kernel(&fd, sizeof fd,
+                          &((struct saved_registers *)thread->syscall_registers)->di);
+    __u32 type = task_file_type(task, (__u32)fd);
+    if (type == S_IFSOCK)
+        return EASEY_ACTIVITY_SOCKET;
+    bool file = type == S_IFREG || type == S_IFBLK || type == S_IFCHR || type == S_IFDIR;
+    return file ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL;
+}

@@ -1,0 +1,85 @@
+/* What the BPF programs and user space share. Fixed-width types only. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+/* Part of the model: features are per sample, and rates assume this period. */
+#define EASEY_SAMPLE_HZ 997
+
+/* General registers, in the processor's own numbering. */
+#define EASEY_REGISTERS 16
+
+/* Syscall numbers below this have a slot each; two more take the rest and the 32-bit ones. */
+#define EASEY_SYSCALL_NUMBERS 512
+#define EASEY_SYSCALL_OTHER EASEY_SYSCALL_NUMBERS
+#define EASEY_SYSCALL_COMPAT (EASEY_SYSCALL_NUMBERS + 1)
+#define EASEY_SYSCALL_SLOTS (EASEY_SYSCALL_NUMBERS + 2)
+
+#define EASEY_MAX_THREADS 16384
+#define EASEY_MAX_PROCESSES 8192
+
+/* What a thread is doing, on or off a CPU. */
+enum easey_activity {
+    EASEY_ACTIVITY_USER,     /* its own code; as a wait, none */
+    EASEY_ACTIVITY_KERNEL,   /* anything else in the kernel; as a wait, sleep */
+    EASEY_ACTIVITY_FILE,     /* files or devices */
+    EASEY_ACTIVITY_SOCKET,   /* sending or receiving */
+    EASEY_ACTIVITY_RUNQUEUE, /* only as a wait: ready, but without a CPU */
+    EASEY_ACTIVITIES,
+};
+
+/* How a syscall's activity is found. */
+enum easey_syscall_kind {
+    EASEY_SYSCALL_PLAIN,
+    EASEY_SYSCALL_ON_FILE,
+    EASEY_SYSCALL_ON_SOCKET,
+    EASEY_SYSCALL_ON_DESCRIPTOR, /* whatever its first argument is open on */
+};
+
+struct easey_sample {
+    __u64 ip;
+    __u64 registers[EASEY_REGISTERS]; /* zero unless the activity is USER */
+    __u32 pid;                        /* in the agent's PID namespace */
+    __u32 tid;
+    __u32 exec_id; /* changes when the process executes a new program */
+    __u16 cpu;
+    __u16 activity;
+};
+
+/*
+ * Time spent waiting, including waits that have not ended. A wait adds 1 to the low bits when it
+ * starts and takes it away when it ends; the high bits gather end minus start, in microseconds.
+ * Both live in one word so that a reader never sees half an update.
+ */
+#define EASEY_WAIT_OPEN_BITS 20
+
+/* One per CPU. */
+struct easey_totals {
+    __u64 waits[EASEY_ACTIVITIES];
+    __u64 switches;
+    __u64 page_faults;
+    __u64 largest_process_pages;
+    __u64 oom_kills;
+    __u64 threads;
+    __u64 processes;
+    __u64 lost_samples;
+    __u64 untracked_events; /* of threads or processes that a full map had no room for */
+};
+
+/* One per CPU and slot. */
+struct easey_syscall_totals {
+    __u64 calls;
+    __u64 ns;
+};
+
+struct easey_thread {
+    __u64 syscall_start_ns; /* 0 outside a syscall */
+    __u64 syscall_registers;
+    __u64 page_faults; /* the task's count when last read */
+    __u32 syscall_slot;
+    __u32 pid;
+    __u32 sampled_exec_id;
+    __u32 wait; /* enum easey_activity */
+};

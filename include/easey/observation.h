@@ -1,0 +1,35 @@
+/* What the collectors hand to the model: one decoded sample, and the totals of a slice of time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OBSERVATION_TOUCHES 24
+
+/* A memory operand near the sampled instruction, with the address that the registers give it. */
+struct touch {
+    uint64_t stream;        /* the same in every sample of this operand */
+    uint64_t address;       /* for a gather, its base */
+    uint64_t mapping_bytes; /* of the mapping that holds the address; 0 if none does */
+    uint8_t behind;         /* 1 is the instruction before the pointer, 0 the one at it */
+    bool regular;           /* the loop moves it by fixed steps */
+    bool store;
+    bool gather;
+    bool string;
+};
+
+/* One timer sample in user code. */
+struct observation {
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t count;
+    struct touch touches[OBSERVATION_TOUCHES];
+};
+
+/* How the node's memory behaves, as measured. */
+struct memory_system {
+    double cache_bytes; /* of one last-level cache, as far as a program can use it */
+    double core_gbs;
+    double node_gbs;
+};
