@@ -1,0 +1,39 @@
+/* Runs a benchmark on several cores at once, each thread pinned and with memory of its own. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct benchmark {
+    const char *name;
+    /* Called on the pinned thread, so that first touch puts the memory on its NUMA node. */
+    void (*prepare)(void *memory, size_t bytes);
+    /* Does a short piece of work, and returns its flops or bytes. `count` is the steps so far. */
+    double (*step)(void *memory, size_t bytes, size_t count);
+    bool (*check)(const void *memory, size_t bytes, size_t count);
+};
+
+extern const struct benchmark dense_benchmark;
+extern const struct benchmark grid_benchmark;
+extern const size_t dense_bytes;
+
+struct trial {
+    const struct benchmark *benchmark;
+    const int *cpus;
+    size_t threads;
+    size_t bytes; /* for each thread */
+    int rounds;
+    double round_seconds;
+};
+
+struct trial_result {
+    double best_rate; /* of all threads together, per second */
+    double cpu_share; /* of the time, how much the threads really ran */
+};
+
+int team_run(const struct trial *trial, struct trial_result *result, struct error *err);
+
+/* Fresh memory, in huge pages where the kernel has them. NULL on failure. */
+void *bench_map(size_t bytes);
