@@ -1,0 +1,115 @@
+#include "profile/profile.h"
+
+static const struct field named_number_fields[] = {
+    FIELD(named_number, name, "name", FIELD_TEXT),
+    FIELD(named_number, value, "", FIELD_NUMBER),
+};
+const struct record named_number_record = {RECORD_OF(named_number, named_number_fields)};
+
+static const struct field syscall_fields[] = {
+    FIELD(syscall_usage, name, "name", FIELD_TEXT),
+    FIELD(syscall_usage, calls, "calls", FIELD_COUNT),
+    FIELD(syscall_usage, seconds, "seconds", FIELD_NUMBER),
+};
+static const struct record syscall_record = {RECORD_OF(syscall_usage, syscall_fields)};
+
+static const struct field phase_fields[] = {
+    FIELD(phase, start_seconds, "start_seconds", FIELD_NUMBER),
+    FIELD(phase, seconds, "seconds", FIELD_NUMBER),
+    FIELD(phase, class_name, "class", FIELD_TEXT, .rules = FIELD_REQUIRED),
+};
+static const struct record phase_record = {RECORD_OF(phase, phase_fields)};
+
+static const struct field hotspot_fields[] = {
+    FIELD(hotspot, symbol, "symbol", FIELD_TEXT),
+    FIELD(hotspot, object, "object", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(hotspot, share, "share", FIELD_NUMBER),
+};
+static const struct record hotspot_record = {RECORD_OF(hotspot, hotspot_fields)};
+
+static const struct field ranked_fields[] = {
+    FIELD(ranked_target, target, "target", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(ranked_target, speedup, "speedup", FIELD_NUMBER),
+    FIELD(ranked_target, full_node_speedup, "full_node_speedup", FIELD_NUMBER),
+    FIELD(ranked_target, partition, "partition", FIELD_TEXT),
+};
+static const struct record ranked_record = {RECORD_OF(ranked_target, ranked_fields)};
+
+static const struct field excluded_fields[] = {
+    FIELD(excluded_target, target, "target", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(excluded_target, reason, "reason", FIELD_TEXT, .rules = FIELD_REQUIRED),
+};
+static const struct record excluded_record = {RECORD_OF(excluded_target, excluded_fields)};
+
+/* A field whose JSON path is its path in the struct. */
+#define SAME(member, ...) FIELD(profile, member, #member, __VA_ARGS__)
+
+static const struct field profile_fields[] = {
+    SAME(id, FIELD_TEXT, .rules = FIELD_REQUIRED),
+    SAME(subject.image, FIELD_TEXT),
+    SAME(subject.digest, FIELD_TEXT),
+    SAME(subject.command, FIELD_TEXTS),
+    SAME(subject.job, FIELD_TEXT),
+    SAME(host.name, FIELD_TEXT),
+    SAME(host.arch, FIELD_TEXT),
+    SAME(host.cpu, FIELD_TEXT),
+    SAME(host.cores, FIELD_COUNT),
+    SAME(host.llc_bytes, FIELD_COUNT),
+    SAME(host.kernel, FIELD_TEXT),
+    SAME(run.backend, FIELD_TEXT),
+    SAME(run.runtime, FIELD_TEXT),
+    SAME(run.seconds, FIELD_NUMBER),
+    SAME(run.ended, FIELD_TEXT),
+    SAME(run.exit_code, FIELD_COUNT),
+    SAME(run.signal, FIELD_COUNT),
+    SAME(run.samples, FIELD_COUNT),
+    SAME(run.lost_samples, FIELD_COUNT),
+    SAME(run.coverage, FIELD_NUMBER),
+    SAME(run.probe_cpu_seconds, FIELD_NUMBER),
+    SAME(cpu.user_seconds, FIELD_NUMBER),
+    SAME(cpu.system_seconds, FIELD_NUMBER),
+    SAME(cpu.busy_cores, FIELD_NUMBER),
+    SAME(cpu.runqueue_seconds, FIELD_NUMBER),
+    SAME(cpu.processes, FIELD_COUNT),
+    SAME(cpu.threads, FIELD_COUNT),
+    SAME(memory.peak_bytes, FIELD_COUNT),
+    SAME(memory.page_cache_bytes, FIELD_COUNT),
+    SAME(memory.page_faults, FIELD_COUNT),
+    SAME(memory.oom_kills, FIELD_COUNT),
+    FIELD(profile, syscall_total, "syscalls.total", FIELD_COUNT),
+    FIELD(profile, syscalls, "syscalls.by_name", FIELD_BY_NAME, .item = &syscall_record),
+    SAME(time.compute, FIELD_NUMBER),
+    SAME(time.memory, FIELD_NUMBER),
+    SAME(time.kernel, FIELD_NUMBER),
+    SAME(time.io, FIELD_NUMBER),
+    SAME(time.communication, FIELD_NUMBER),
+    SAME(time.idle, FIELD_NUMBER),
+    FIELD(profile, verdict.class_name, "verdict.class", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    SAME(verdict.memory_share, FIELD_NUMBER),
+    SAME(verdict.interval, FIELD_INTERVAL),
+    SAME(verdict.busy_cores, FIELD_NUMBER),
+    SAME(verdict.reasons, FIELD_TEXTS),
+    SAME(verdict.model, FIELD_TEXT),
+    SAME(verdict.features, FIELD_BY_NAME, .item = &named_number_record),
+    SAME(phases, FIELD_LIST, .item = &phase_record),
+    SAME(hotspots, FIELD_LIST, .item = &hotspot_record),
+    SAME(recommendation.kind, FIELD_TEXT),
+    SAME(recommendation.target, FIELD_TEXT),
+    SAME(recommendation.from, FIELD_TEXT),
+    SAME(recommendation.ranking, FIELD_LIST, .item = &ranked_record),
+    SAME(recommendation.excluded, FIELD_LIST, .item = &excluded_record),
+    SAME(recommendation.double_bandwidth_speedup, FIELD_NUMBER),
+    SAME(recommendation.double_core_speedup, FIELD_NUMBER),
+    SAME(warnings, FIELD_TEXTS),
+};
+const struct record profile_record = {.schema = PROFILE_SCHEMA, RECORD_OF(profile, profile_fields)};
+
+void profile_init(struct profile *profile)
+{
+    record_init(&profile_record, profile);
+}
+
+void profile_free(struct profile *profile)
+{
+    record_free(&profile_record, profile);
+}

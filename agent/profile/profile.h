@@ -1,0 +1,11 @@
+/* The profile's field table. */
+#pragma once
+
+#include "easey/profile.h"
+#include "profile/record.h"
+
+extern const struct record profile_record;
+extern const struct record named_number_record;
+
+void profile_init(struct profile *profile);
+void profile_free(struct profile *profile);

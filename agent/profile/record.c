@@ -1,0 +1,122 @@
+/* Empties, frees and writes records. */
+#include "profile/record.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void record_init(const struct record *record, void *value)
+{
+    memset(value, 0, record->size);
+    for (size_t i = 0; i < record->count; i++) {
+        const struct field *field = &record->fields[i];
+        double *number = (double *)((char *)value + field->offset);
+        if (field->type == FIELD_NUMBER || field->type == FIELD_COUNT)
+            *number = NAN;
+        if (field->type == FIELD_INTERVAL)
+            number[0] = number[1] = NAN;
+    }
+}
+
+void record_free(const struct record *record, void *value)
+{
+    for (size_t i = 0; i < record->count; i++) {
+        const struct field *field = &record->fields[i];
+        void *member = (char *)value + field->offset;
+        if (field->type == FIELD_TEXT) {
+            free_pointer(member);
+        } else if (field->type == FIELD_TEXTS) {
+            strings_free(member);
+        } else if (field->item) {
+            struct any_list *list = member;
+            for (size_t j = 0; j < list->count; j++)
+                record_free(field->item, list->items + j * field->item->size);
+            free(list->items);
+        }
+    }
+    record_init(record, value);
+}
+
+static json_object *fields_to_json(const struct record *record, size_t first, const void *value);
+
+static json_object *list_to_json(const struct field *field, const struct any_list *list)
+{
+    bool named = field->type == FIELD_BY_NAME;
+    json_object *json = named ? json_object_new_object() : json_object_new_array();
+    for (size_t i = 0; i < list->count; i++) {
+        const char *item = list->items + i * field->item->size;
+        if (named)
+            json_add(json, *(char *const *)(item + field->item->fields[0].offset),
+                     fields_to_json(field->item, 1, item));
+        else
+            json_push(json, fields_to_json(field->item, 0, item));
+    }
+    return json;
+}
+
+static json_object *field_to_json(const struct field *field, const void *member)
+{
+    const double *number = member;
+    switch (field->type) {
+    case FIELD_TEXT:
+        return *(char *const *)member ? json_object_new_string(*(char *const *)member) : NULL;
+    case FIELD_NUMBER:
+        return json_new_number(*number);
+    case FIELD_COUNT:
+        return isfinite(*number) ? json_object_new_int64(llround(*number)) : NULL;
+    case FIELD_INTERVAL: {
+        if (isnan(*number))
+            return NULL;
+        json_object *ends = json_object_new_array();
+        json_push(ends, json_new_number(number[0]));
+        json_push(ends, json_new_number(number[1]));
+        return ends;
+    }
+    case FIELD_TEXTS:
+        return json_new_strings(member);
+    case FIELD_LIST:
+    case FIELD_BY_NAME:
+        return list_to_json(field, member);
+    }
+    return NULL;
+}
+
+static void add_at_path(json_object *object, const char *path, json_object *value)
+{
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+        AUTO_FREE char *key = xstrndup(path, (size_t)(dot - path));
+        json_object *inner = json_member(object, key, json_type_object);
+        object = inner ? inner : json_add(object, key, json_object_new_object());
+    }
+    json_add(object, path, value);
+}
+
+static json_object *fields_to_json(const struct record *record, size_t first, const void *value)
+{
+    AUTO_JSON json_object *object = json_object_new_object();
+    if (record->schema)
+        json_add_string(object, "schema", record->schema);
+    for (size_t i = first; i < record->count; i++) {
+        const struct field *field = &record->fields[i];
+        json_object *json = field_to_json(field, (const char *)value + field->offset);
+        if (!field->path[0])
+            return json;
+        if (json || !record->typed_by_hand)
+            add_at_path(object, field->path, json);
+    }
+    return take_pointer(&object);
+}
+
+json_object *record_to_json(const struct record *record, const void *value)
+{
+    return fields_to_json(record, 0, value);
+}
+
+int record_write(const struct record *record, const char *path, const void *value,
+                 struct error *err)
+{
+    AUTO_JSON json_object *json = record_to_json(record, value);
+    return json_write(path, json, err);
+}

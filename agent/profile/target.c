@@ -1,0 +1,102 @@
+#include "profile/target.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NEEDED (FIELD_REQUIRED | FIELD_POSITIVE)
+#define MAX_NAME_LENGTH 64
+
+static const struct field point_fields[] = {
+    FIELD(rating_point, cores, "cores", FIELD_COUNT, .rules = NEEDED),
+    FIELD(rating_point, value, "value", FIELD_NUMBER, .rules = NEEDED),
+};
+static const struct record point_record = {RECORD_OF(rating_point, point_fields),
+                                           .typed_by_hand = true};
+
+#define SAME(member, ...) FIELD(target, member, #member, __VA_ARGS__)
+
+static const struct field target_fields[] = {
+    SAME(name, FIELD_TEXT, .rules = FIELD_REQUIRED),
+    SAME(source, FIELD_TEXT),
+    SAME(cores, FIELD_COUNT, .rules = NEEDED),
+    SAME(compute_gflops.core, FIELD_NUMBER, .rules = NEEDED),
+    SAME(compute_gflops.node, FIELD_NUMBER, .rules = NEEDED),
+    SAME(compute_gflops.curve, FIELD_LIST, .item = &point_record),
+    SAME(bandwidth_gbs.core, FIELD_NUMBER, .rules = NEEDED),
+    SAME(bandwidth_gbs.node, FIELD_NUMBER, .rules = NEEDED),
+    SAME(bandwidth_gbs.curve, FIELD_LIST, .item = &point_record),
+    SAME(cpu, FIELD_TEXT),
+    SAME(arch, FIELD_TEXT),
+    SAME(llc_bytes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(memory_bytes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(gpus, FIELD_COUNT, .rules = FIELD_NOT_NEGATIVE),
+    SAME(partition, FIELD_TEXT),
+};
+const struct record target_record = {
+    .schema = TARGET_SCHEMA, RECORD_OF(target, target_fields), .typed_by_hand = true};
+
+int target_check_name(const char *name, struct error *err)
+{
+    AUTO_FREE char *printable = text_printable(name);
+    if (!name[0] || name[0] == '.' || strchr(name, '/') || strlen(name) > MAX_NAME_LENGTH ||
+        !text_is(name, printable))
+        return fail_input(err,
+                          "\"%.80s\" cannot name a target; use 1 to %d printable characters, with "
+                          "no slash and no dot in front",
+                          name, MAX_NAME_LENGTH);
+    return 0;
+}
+
+static int check_rating(const struct rating *rating, const char *key, double cores,
+                        struct error *err)
+{
+    if (rating->node < rating->core)
+        return fail_input(err,
+                          "\"%s.node\" (%g) is for all cores together, so it cannot be below "
+                          "\"%s.core\" (%g)",
+                          key, rating->node, key, rating->core);
+    double previous = 1;
+    for (size_t i = 0; i < rating->curve.count; i++) {
+        double at = rating->curve.items[i].cores;
+        if (at <= previous || at >= cores)
+            return fail_input(err, "\"%s.curve\": core counts must rise, from above 1 to below %g",
+                              key, cores);
+        previous = at;
+    }
+    return 0;
+}
+
+static int check_target(struct target *target, struct error *err)
+{
+    if (!target->source)
+        target->source = xstrdup("declared");
+    if (!text_is(target->source, "declared") && !text_is(target->source, "measured"))
+        return fail_input(err, "\"source\" must be \"declared\" or \"measured\", not \"%.40s\"",
+                          target->source);
+    if (target_check_name(target->name, err) < 0 ||
+        check_rating(&target->compute_gflops, "compute_gflops", target->cores, err) < 0)
+        return -1;
+    return check_rating(&target->bandwidth_gbs, "bandwidth_gbs", target->cores, err);
+}
+
+int target_read(const char *path, struct target *target, struct error *err)
+{
+    if (record_read(&target_record, path, target, err) < 0)
+        return -1;
+    return check_target(target, err) < 0 ? fail_context(err, "%s", path) : 0;
+}
+
+void target_free(struct target *target)
+{
+    record_free(&target_record, target);
+}
+
+void target_list_free(struct target_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        target_free(&list->items[i]);
+    free(list->items);
+    *list = (struct target_list){0};
+}

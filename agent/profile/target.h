@@ -1,0 +1,15 @@
+/* Target files. */
+#pragma once
+
+#include "easey/target.h"
+#include "profile/record.h"
+
+extern const struct record target_record;
+
+/* `target` must be freed even after an error. */
+int target_read(const char *path, struct target *target, struct error *err);
+void target_free(struct target *target);
+void target_list_free(struct target_list *list);
+
+/* Whether a name can also be a file's name. */
+int target_check_name(const char *name, struct error *err);

@@ -1,0 +1,96 @@
+#include "store/settings.h"
+
+#include "profile/record.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct field settings_fields[] = {
+    FIELD(settings, store, "store", FIELD_TEXT),
+    FIELD(settings, cache, "cache", FIELD_TEXT),
+    FIELD(settings, targets, "targets", FIELD_TEXT),
+    FIELD(settings, model, "model", FIELD_TEXT),
+};
+static const struct record settings_record = {.schema = "easey-probe/settings/1",
+                                              RECORD_OF(settings, settings_fields),
+                                              .typed_by_hand = true};
+
+static char **value_of(struct settings *settings, const struct field *field)
+{
+    return (char **)((char *)settings + field->offset);
+}
+
+/* Under sudo HOME can still be the caller's, and root's files there would lock the caller out. */
+static const char *home_directory(void)
+{
+    const char *home = getenv("HOME");
+    struct stat status;
+    if (home && home[0] == '/' && (geteuid() != 0 || stat(home, &status) < 0 || status.st_uid == 0))
+        return home;
+    const struct passwd *entry = getpwuid(geteuid());
+    return entry ? entry->pw_dir : "/nonexistent";
+}
+
+static char *xdg_directory(const char *variable, const char *otherwise)
+{
+    const char *base = getenv(variable);
+    if (base && base[0] == '/')
+        return xformat("%s/easey-probe", base);
+    return xformat("%s/%s/easey-probe", home_directory(), otherwise);
+}
+
+static void fill_from_environment(struct settings *settings)
+{
+    for (size_t i = 0; i < COUNT_OF(settings_fields); i++) {
+        AUTO_FREE char *variable = xformat("EASEY_%s", settings_fields[i].path);
+        for (char *letter = variable; *letter; letter++)
+            *letter = (char)toupper(*letter);
+        const char *value = getenv(variable);
+        if (value && *value)
+            *value_of(settings, &settings_fields[i]) = xstrdup(value);
+    }
+}
+
+static int fill_from_file(struct settings *settings, const char *directory, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/settings.json", directory);
+    CLEANUP(settings_free) struct settings file = {0};
+    if (access(path, F_OK) < 0)
+        return 0;
+    if (record_read(&settings_record, path, &file, err) < 0)
+        return -1;
+    for (const struct field *field = settings_fields;
+         field < settings_fields + COUNT_OF(settings_fields); field++) {
+        char **value = value_of(&file, field);
+        if (*value && **value != '/')
+            return fail_input(err, "%s: \"%s\" must be a full path, starting with /", path,
+                              field->path);
+        if (!*value_of(settings, field))
+            *value_of(settings, field) = take_pointer(value);
+    }
+    return 0;
+}
+
+int settings_load(struct settings *settings, struct error *err)
+{
+    *settings = (struct settings){.user_directory = xdg_directory("XDG_CONFIG_HOME", ".config")};
+    fill_from_environment(settings);
+    if (fill_from_file(settings, settings->user_directory, err) < 0 ||
+        fill_from_file(settings, SITE_DIRECTORY, err) < 0)
+        return -1;
+    if (!settings->store)
+        settings->store = xdg_directory("XDG_STATE_HOME", ".local/state");
+    if (!settings->cache)
+        settings->cache = geteuid() == 0 ? xstrdup("/var/cache/easey-probe")
+                                         : xdg_directory("XDG_CACHE_HOME", ".cache");
+    return 0;
+}
+
+void settings_free(struct settings *settings)
+{
+    free(settings->user_directory);
+    record_free(&settings_record, settings);
+}

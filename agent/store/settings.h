@@ -1,0 +1,18 @@
+/* Where things are kept: a flag wins, then EASEY_*, then the user's file, then the site's. */
+#pragma once
+
+#include "base/error.h"
+
+#define SITE_DIRECTORY "/etc/easey-probe"
+
+struct settings {
+    char *store;
+    char *cache;
+    char *targets; /* these two may be NULL */
+    char *model;
+    char *user_directory; /* of the user's settings and targets */
+};
+
+/* `settings` must be freed even after an error. The caller applies flags afterwards. */
+int settings_load(struct settings *settings, struct error *err);
+void settings_free(struct settings *settings);

@@ -1,0 +1,138 @@
+#include "store/store.h"
+
+#include "base/files.h"
+#include "base/map.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct field memory_fields[] = {
+    FIELD(memory_system, cache_bytes, "cache_bytes", FIELD_COUNT,
+          .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+    FIELD(memory_system, core_gbs, "bandwidth_gbs.core", FIELD_NUMBER,
+          .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+    FIELD(memory_system, node_gbs, "bandwidth_gbs.node", FIELD_NUMBER,
+          .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+};
+static const struct record memory_record = {.schema = "easey-probe/node/1",
+                                            RECORD_OF(memory_system, memory_fields)};
+
+static char *path_in(const struct settings *settings, const char *part, const char *name)
+{
+    return xformat("%s/%s/%s.json", settings->store, part, name);
+}
+
+static int save(const struct settings *settings, const char *part, const char *name,
+                const struct record *record, const void *value, struct error *err)
+{
+    AUTO_FREE char *directory = xformat("%s/%s", settings->store, part);
+    AUTO_FREE char *path = path_in(settings, part, name);
+    if (dir_make(directory, 0700, err) < 0 || record_write(record, path, value, err) < 0)
+        return fail_remedy(err, "set EASEY_STORE to a directory that you can write");
+    return 0;
+}
+
+char *store_new_id(void)
+{
+    char stamp[32];
+    struct tm now;
+    unsigned random = 0;
+    strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    if (getrandom(&random, sizeof random, 0) < 0)
+        random = (unsigned)getpid();
+    return xformat("%s-%06x", stamp, random & 0xffffff);
+}
+
+int store_save_profile(const struct settings *settings, const struct profile *profile,
+                       struct error *err)
+{
+    return save(settings, "profiles", profile->id, &profile_record, profile, err);
+}
+
+int store_load_profile(const struct settings *settings, const char *name, struct profile *profile,
+                       struct error *err)
+{
+    AUTO_FREE char *stored = path_in(settings, "profiles", name);
+    bool is_file = strchr(name, '/') || access(name, F_OK) == 0;
+    profile_init(profile);
+    if (!is_file && access(stored, F_OK) < 0)
+        return fail_input(err,
+                          "%s is neither a file nor a profile in %s/profiles; profiles taken "
+                          "with sudo are in root's store",
+                          name, settings->store);
+    return record_read(&profile_record, is_file ? name : stored, profile, err);
+}
+
+int store_save_target(const struct settings *settings, const struct target *target, char **path,
+                      struct error *err)
+{
+    *path = path_in(settings, "targets", target->name);
+    return save(settings, "targets", target->name, &target_record, target, err);
+}
+
+int store_read_targets(const char *directory, struct target_list *list, struct error *err)
+{
+    CLEANUP(strings_free) struct strings names = {0};
+    size_t earlier = list->count;
+    if (dir_list(AT_FDCWD, directory, &names) < 0)
+        return fail_input(err, "cannot list the targets in %s: %s; name a directory of .json files",
+                          directory, strerror(errno));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *extension = strrchr(names.items[i], '.');
+        if (names.items[i][0] == '.' || !extension || strcasecmp(extension, ".json") != 0)
+            continue;
+        AUTO_FREE char *path = xformat("%s/%s", directory, names.items[i]);
+        struct target *target = LIST_ADD(list);
+        if (target_read(path, target, err) < 0)
+            return -1;
+        size_t first = 0;
+        while (!text_is(list->items[first].name, target->name))
+            first++;
+        if (first < earlier)
+            target_free(&list->items[--list->count]);
+        else if (first < list->count - 1)
+            return fail_input(err, "%s: another file there also has the name \"%s\"; rename one",
+                              path, target->name);
+    }
+    return 0;
+}
+
+int store_known_targets(const struct settings *settings, struct target_list *list,
+                        struct error *err)
+{
+    const char *const homes[] = {settings->store, settings->user_directory, SITE_DIRECTORY};
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        AUTO_FREE char *directory = xformat("%s/targets", homes[i]);
+        if (access(directory, F_OK) == 0 && store_read_targets(directory, list, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A store on a shared home serves many kinds of node, and jobs with many shares of one. */
+static char *node_name(const struct topology *topology)
+{
+    return xformat("%016" PRIx64 "-%zu-of-%zu", map_key(0, topology->cpu), topology->usable.count,
+                   topology->cores);
+}
+
+bool store_load_memory_system(const struct settings *settings, const struct topology *topology,
+                              struct memory_system *memory)
+{
+    AUTO_FREE char *name = node_name(topology);
+    AUTO_FREE char *path = path_in(settings, "nodes", name);
+    struct error ignored;
+    return record_read(&memory_record, path, memory, &ignored) == 0;
+}
+
+int store_save_memory_system(const struct settings *settings, const struct topology *topology,
+                             const struct memory_system *memory, struct error *err)
+{
+    AUTO_FREE char *name = node_name(topology);
+    return save(settings, "nodes", name, &memory_record, memory, err);
+}

@@ -1,0 +1,31 @@
+/* What the probe keeps between runs: profiles, targets and what it measured of each node. */
+#pragma once
+
+#include "easey/observation.h"
+#include "host/topology.h"
+#include "profile/profile.h"
+#include "profile/target.h"
+#include "store/settings.h"
+
+/* Unique, and in order of time. */
+char *store_new_id(void);
+int store_save_profile(const struct settings *settings, const struct profile *profile,
+                       struct error *err);
+/* `name` is a file or a stored id. `profile` must be freed even after an error. */
+int store_load_profile(const struct settings *settings, const char *name, struct profile *profile,
+                       struct error *err);
+
+/* Gives the file's path. */
+int store_save_target(const struct settings *settings, const struct target *target, char **path,
+                      struct error *err);
+/* Adds the targets in a directory, except those whose names `list` had before. */
+int store_read_targets(const char *directory, struct target_list *list, struct error *err);
+/* The same for the store, the user's directory and the site's, in that order. */
+int store_known_targets(const struct settings *settings, struct target_list *list,
+                        struct error *err);
+
+/* False if this kind of node has not been measured. */
+bool store_load_memory_system(const struct settings *settings, const struct topology *topology,
+                              struct memory_system *memory);
+int store_save_memory_system(const struct settings *settings, const struct topology *topology,
+                             const struct memory_system *memory, struct error *err);
