@@ -1,0 +1,93 @@
+#include "cli/cli.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "report/terminal.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+error_t parse_common(int key, char *value, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case KEY_JSON:
+        arguments->json = value;
+        return output_check(value, arguments->err) < 0 ? EINVAL : 0;
+    case ARGP_KEY_ARG:
+        if (arguments->operand || !arguments->operand_name)
+            return reject(state, "unexpected argument \"%s\"; see \"%s --help\"", value,
+                          state->name);
+        arguments->operand = value;
+        return 0;
+    case ARGP_KEY_END:
+        if (!arguments->operand && arguments->operand_name)
+            return reject(state, "%s is missing; see \"%s --help\"", arguments->operand_name,
+                          state->name);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+int parse_arguments(const struct argp *argp, int argc, char **argv, struct arguments *arguments)
+{
+    error_set(arguments->err, ERROR_BAD_INPUT, 0, "cannot read the command line");
+    return argp_parse(argp, argc, argv, ARGP_IN_ORDER, NULL, arguments) == 0 ? 0 : -1;
+}
+
+void override_setting(char **setting, const char *value)
+{
+    free(*setting);
+    *setting = xstrdup(value);
+}
+
+FILE *text_stream(const struct arguments *arguments)
+{
+    return text_is(arguments->json, "-") ? stderr : stdout;
+}
+
+/* A device, pipe or link, such as /dev/stdout, is written through and never replaced. */
+static bool is_replaceable(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) < 0 || S_ISREG(status.st_mode);
+}
+
+int output_check(const char *path, struct error *err)
+{
+    struct stat status;
+    AUTO_FREE char *copy = xstrdup(path);
+    if (text_is(path, "-"))
+        return 0;
+    if (!*path || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        return fail_input(err, "cannot write \"%s\": name a file, or - for standard output", path);
+    AUTO_FREE char *place = is_replaceable(path) ? xformat("%s/.", dirname(copy)) : xstrdup(path);
+    if (access(place, W_OK) < 0)
+        return fail_input(err, "cannot write %s: %s; choose another place", path, strerror(errno));
+    return 0;
+}
+
+int output_json(const char *path, json_object *json, struct error *err)
+{
+    if (!path)
+        return 0;
+    bool standard = text_is(path, "-");
+    if (!standard && is_replaceable(path))
+        return json_write(path, json, err);
+    AUTO_FREE char *text = json_text(json);
+    fflush(stdout);
+    AUTO_CLOSE int fd = standard ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
+        return fail_errno(err, "cannot write the JSON to %s", standard ? "standard output" : path);
+    return 0;
+}
+
+void print_warning(const char *text)
+{
+    print_line(stderr, "easey-probe: warning: %s", text);
+}

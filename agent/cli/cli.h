@@ -1,0 +1,81 @@
+/* What the commands share. */
+#pragma once
+
+#include "base/json.h"
+#include "store/settings.h"
+
+#include <argp.h>
+
+/* `run` and `exec` exit as timeout(1) does, since the payload owns the low statuses. */
+enum exit_status {
+    EXIT_USAGE = 2,
+    EXIT_OWN_ERROR = 125,
+    EXIT_CANNOT_START = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    /* Returns the exit status, or -1 with `err` set. */
+    int (*run)(int argc, char **argv, struct settings *settings, struct error *err);
+    bool runs_payload;
+};
+
+extern const struct command run_command, exec_command, calibrate_command, targets_command,
+    report_command, pull_command, train_command, doctor_command;
+
+/* The keys of options that have no letter. */
+enum option_key {
+    KEY_JSON = 256,
+    KEY_BTF,
+    KEY_BUFFER,
+    KEY_DURATION,
+    KEY_ENTRYPOINT,
+    KEY_FROM,
+    KEY_FULL,
+    KEY_INPUT,
+    KEY_MODEL,
+    KEY_MOUNT,
+    KEY_NAME,
+    KEY_PLAIN_HTTP,
+    KEY_PULL,
+    KEY_TARGETS,
+};
+
+/* The input of every parser starts with this. */
+struct arguments {
+    struct settings *settings;
+    struct error *err;
+    const char *operand_name; /* set if the command takes one */
+    const char *operand;
+    const char *json;
+};
+
+#define JSON_OPTION                                                                           \
+    {                                                                                         \
+        "json", KEY_JSON, "FILE", 0, "Also write the result as JSON; - is standard output", 0 \
+    }
+
+#define PLAIN_HTTP_OPTION                                                            \
+    {                                                                                \
+        "plain-http", KEY_PLAIN_HTTP, NULL, 0, "Contact the registry without TLS", 0 \
+    }
+
+/* Parses --json, and the operand. Others' parsers end with it. */
+error_t parse_common(int key, char *value, struct argp_state *state);
+int parse_arguments(const struct argp *argp, int argc, char **argv, struct arguments *arguments);
+/* For a parser: sets the error and gives the value to return. */
+#define reject(state, ...) \
+    (error_set(((struct arguments *)(state)->input)->err, ERROR_BAD_INPUT, 0, __VA_ARGS__), EINVAL)
+/* Puts a flag's value in place of a setting. */
+void override_setting(char **setting, const char *value);
+
+/* Where text for people goes: standard output, unless the JSON has it. */
+FILE *text_stream(const struct arguments *arguments);
+/* Fails now if --json could not be written later. */
+int output_check(const char *path, struct error *err);
+/* Does nothing if `path` is NULL. */
+int output_json(const char *path, json_object *json, struct error *err);
+
+void print_warning(const char *text);

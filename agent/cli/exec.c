@@ -1,0 +1,39 @@
+#include "cli/session.h"
+
+#include "base/text.h"
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    struct session *session = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = session;
+    if (key != ARGP_KEY_ARG)
+        return parse_common(key, value, state);
+    /* All that follows the command's name is the command's own. */
+    session->arguments.operand = value;
+    strings_add(&session->request.arguments, value);
+    while (state->next < state->argc)
+        strings_add(&session->request.arguments, state->argv[state->next++]);
+    return 0;
+}
+
+static const struct argp argp = {
+    .parser = parse,
+    .args_doc = "-- COMMAND [ARGUMENT...]",
+    .doc = "Runs a command to its end, or for --duration, and reports on standard error.",
+    .children = (const struct argp_child[]){{.argp = &session_argp}, {0}},
+};
+
+static int run(int argc, char **argv, struct settings *settings, struct error *err)
+{
+    CLEANUP(session_free) struct session session = session_new(settings, err);
+    session.arguments.operand_name = "COMMAND";
+    if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
+        session_prepare(&session, err) < 0)
+        return -1;
+    plan_command(&session.request, &session.plan);
+    session.plan.output_to_stderr = text_is(session.arguments.json, "-");
+    return session_run(&session, stderr, err);
+}
+
+const struct command exec_command = {"exec", "Profile a plain command", run, true};

@@ -1,0 +1,20 @@
+/* Fills in a profile's recommendation. */
+#pragma once
+
+#include "store/store.h"
+
+struct advisor {
+    struct target_list known; /* the candidates come first */
+    size_t candidates;
+    const struct target *from; /* the rating of the probed node, or NULL */
+};
+
+/*
+ * The candidates are those in `settings->targets`, or else all known. `from_name` NULL finds the
+ * probed node by its CPU. `advisor` must be freed even after an error.
+ */
+int advisor_load(const struct settings *settings, const char *from_name, const struct host *host,
+                 struct advisor *advisor, struct error *err);
+void advisor_free(struct advisor *advisor);
+
+void advise(const struct advisor *advisor, struct profile *profile);

@@ -1,0 +1,167 @@
+#include "probe/checks.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "collect/collector.h"
+#include "probe/advice.h"
+#include "probe/plan.h"
+#include "profile/model_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define UNUSED __attribute__((unused))
+#define found(result, finding, ...) (error_set(finding, ERROR_FAILURE, 0, __VA_ARGS__), result)
+
+static enum check_result check_processor(const struct settings *settings UNUSED,
+                                         struct error *finding)
+{
+    CLEANUP(topology_free) struct topology topology = {0};
+    if (topology_check_supported(finding) < 0 || topology_load(&topology, finding) < 0)
+        return CHECK_MISSING;
+    return found(CHECK_OK, finding, "%s, %zu cores", topology.cpu, topology.cores);
+}
+
+static enum check_result check_root(const struct settings *settings UNUSED, struct error *finding)
+{
+    return collector_check_privilege(finding) < 0 ? CHECK_MISSING
+                                                  : found(CHECK_OK, finding, "running as root");
+}
+
+static enum check_result check_btf(const struct settings *settings UNUSED, struct error *finding)
+{
+    return collector_check_btf(NULL, finding) < 0
+               ? CHECK_MISSING
+               : found(CHECK_OK, finding, "the kernel describes its own types");
+}
+
+static enum check_result check_cgroup(const struct settings *settings UNUSED, struct error *finding)
+{
+    CLEANUP(cgroup_home_free) struct cgroup_home home = {0};
+    if (cgroup_find_home("/proc/self", &home, finding) < 0)
+        return CHECK_MISSING;
+    return found(CHECK_OK, finding, "payloads get a cgroup beneath %s", home.path);
+}
+
+static enum check_result check_crun(const struct settings *settings UNUSED, struct error *finding)
+{
+    AUTO_FREE char *path = launch_find_runtime(finding);
+    return path ? found(CHECK_OK, finding, "%s", path) : CHECK_MISSING;
+}
+
+/* Makes the payload's process and its cgroup, and never lets it run. */
+static int hold_payload(const char *root, struct collector *collector, struct error *err)
+{
+    sigset_t mask;
+    CLEANUP(plan_free) struct launch_plan plan = {.root = root, .workdir = "/"};
+    strings_add(&plan.command, "/proc/self/exe");
+    sigemptyset(&mask);
+    struct launch *launch = launch_new(&plan, &mask, err);
+    int result = launch ? launch_wait_held(launch, err) : -1;
+    if (result == 0 && collector)
+        result = collector_attach(collector, launch_cgroup(launch)->fd, err);
+    launch_free(launch);
+    return result;
+}
+
+static enum check_result check_sampling(const struct settings *settings UNUSED,
+                                        struct error *finding)
+{
+    if (collector_check_privilege(finding) < 0 || collector_check_btf(NULL, finding) < 0)
+        return found(CHECK_NOTE, finding, "not tried, since it needs root and BTF");
+    struct collector *collector = collector_new(&(struct collector_options){0}, finding);
+    int result = collector ? hold_payload(NULL, collector, finding) : -1;
+    collector_free(collector);
+    return result < 0 ? CHECK_MISSING
+                      : found(CHECK_OK, finding, "the BPF programs load and attach to a cgroup");
+}
+
+static enum check_result check_container(const struct settings *settings UNUSED,
+                                         struct error *finding)
+{
+    AUTO_FREE char *runtime = launch_find_runtime(finding);
+    AUTO_FREE char *namespaces = file_peek(AT_FDCWD, "/proc/sys/user/max_user_namespaces");
+    AUTO_FREE char *unprivileged =
+        file_peek(AT_FDCWD, "/proc/sys/kernel/unprivileged_userns_clone");
+    if (text_is(namespaces, "0\n"))
+        return found(CHECK_MISSING, finding,
+                     "user namespaces are off; run \"sysctl user.max_user_namespaces=15000\"");
+    if (text_is(unprivileged, "0\n"))
+        return found(
+            CHECK_MISSING, finding,
+            "user namespaces are for root only; run \"sysctl kernel.unprivileged_userns_clone=1\"");
+    if (!runtime || collector_check_privilege(finding) < 0)
+        return found(CHECK_NOTE, finding, "not tried, since it needs root and crun");
+    char root[] = "/tmp/easey-doctor.XXXXXX";
+    if (!mkdtemp(root))
+        return found(CHECK_NOTE, finding, "not tried, since /tmp cannot be written");
+    int result = hold_payload(root, NULL, finding);
+    rmdir(root);
+    return result < 0
+               ? CHECK_MISSING
+               : found(CHECK_OK, finding, "crun makes a container that is not root on the host");
+}
+
+/* A directory that does not exist yet needs the nearest one above it. */
+static enum check_result check_directory(const char *path, const char *variable,
+                                         struct error *finding)
+{
+    AUTO_FREE char *nearest = xformat("%s%s/", path[0] == '/' ? "" : "./", path);
+    for (char *slash;
+         access(nearest, F_OK) < 0 && errno == ENOENT && (slash = strrchr(nearest, '/'));)
+        slash[slash == nearest] = '\0';
+    if (access(nearest, W_OK) < 0)
+        return found(CHECK_MISSING, finding,
+                     "cannot write %s: %s; set %s to a directory that you can write", path,
+                     strerror(errno), variable);
+    return found(CHECK_OK, finding, "%s", path);
+}
+
+static enum check_result check_cache(const struct settings *settings, struct error *finding)
+{
+    return check_directory(settings->cache, "EASEY_CACHE", finding);
+}
+
+static enum check_result check_store(const struct settings *settings, struct error *finding)
+{
+    return check_directory(settings->store, "EASEY_STORE", finding);
+}
+
+static enum check_result check_model(const struct settings *settings, struct error *finding)
+{
+    CLEANUP(model_free) struct model_file model = {0};
+    if (model_load(settings->model, &model, finding) < 0)
+        return CHECK_MISSING;
+    AUTO_FREE char *cpus = strings_join(&model.cpus, ", ");
+    return found(CHECK_OK, finding, "%s, trained on %s", model.name,
+                 *cpus ? cpus : "unnamed processors");
+}
+
+static enum check_result check_targets(const struct settings *settings, struct error *finding)
+{
+    CLEANUP(topology_free) struct topology topology = {0};
+    CLEANUP(advisor_free) struct advisor advisor = {0};
+    CLEANUP(profile_free) struct profile profile = {0};
+    if (topology_load(&topology, finding) < 0)
+        return CHECK_NOTE;
+    topology_describe(&topology, &profile.host);
+    if (advisor_load(settings, NULL, &profile.host, &advisor, finding) < 0)
+        return CHECK_MISSING;
+    if (!advisor.from)
+        return found(CHECK_NOTE, finding,
+                     "%zu known, but this node is not rated, so reports give no "
+                     "speed-ups; run \"easey-probe calibrate\"",
+                     advisor.candidates);
+    return found(CHECK_OK, finding, "%zu known; this node is %s", advisor.candidates,
+                 advisor.from->name);
+}
+
+const struct check host_checks[] = {
+    {"processor", check_processor}, {"root", check_root},         {"btf", check_btf},
+    {"cgroup", check_cgroup},       {"sampling", check_sampling}, {"crun", check_crun},
+    {"container", check_container}, {"cache", check_cache},       {"store", check_store},
+    {"model", check_model},         {"targets", check_targets},   {0},
+};

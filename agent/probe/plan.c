@@ -1,0 +1,147 @@
+#include "probe/plan.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "image/user.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+void plan_request_free(struct plan_request *request)
+{
+    strings_free(&request->arguments);
+    strings_free(&request->environment);
+    strings_free(&request->mounts);
+}
+
+void plan_free(struct launch_plan *plan)
+{
+    strings_free(&plan->command);
+    strings_free(&plan->environment);
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        free(plan->mounts.items[i].source);
+        free(plan->mounts.items[i].destination);
+    }
+    free(plan->mounts.items);
+}
+
+/* `destination` NULL is the same place as on the host. */
+static int add_mount(struct launch_plan *plan, const char *source, const char *destination,
+                     enum mount_mode mode, struct error *err)
+{
+    struct stat status;
+    AUTO_FREE char *real = realpath(source, NULL);
+    if (!real || stat(real, &status) < 0)
+        return fail_input(err, "%s: %s; check the path", source, strerror(errno));
+    if (mode == MOUNT_SCRATCH && !S_ISDIR(status.st_mode))
+        return fail_input(err, "%s is not a directory; name the directory that holds it", source);
+    if (!destination)
+        destination = source[0] == '/' ? source : real;
+    if (destination[0] != '/' || !destination[strspn(destination, "/")])
+        return fail_input(
+            err, "its place in the container must be a full path other than /, such as /data");
+    char *place = xstrdup(destination);
+    *LIST_ADD(&plan->mounts) = (struct mount_request){take_pointer(&real), place, mode};
+    return 0;
+}
+
+static int parse_mount(struct launch_plan *plan, const char *text, struct error *err)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    bool writable = text_ends_with(copy, ":rw");
+    if (writable || text_ends_with(copy, ":ro"))
+        *strrchr(copy, ':') = '\0';
+    char *destination = copy;
+    const char *source = strsep(&destination, ":");
+    if (!*source || (destination && strchr(destination, ':')))
+        return fail_input(err, "write it as SOURCE[:DESTINATION][:ro|:rw]");
+    return add_mount(plan, source, destination, writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, err);
+}
+
+static int shorter_destination_first(const void *left, const void *right)
+{
+    return strcmp(((const struct mount_request *)left)->destination,
+                  ((const struct mount_request *)right)->destination);
+}
+
+int plan_mounts(const struct plan_request *request, struct launch_plan *plan, struct error *err)
+{
+    if (request->input) {
+        if (add_mount(plan, request->input, NULL, MOUNT_SCRATCH, err) < 0)
+            return fail_context(err, "cannot use --input");
+        plan->workdir = plan->mounts.items[0].destination;
+    }
+    for (size_t i = 0; i < request->mounts.count; i++)
+        if (parse_mount(plan, request->mounts.items[i], err) < 0)
+            return fail_context(err, "cannot use --mount %s", request->mounts.items[i]);
+    /* A directory goes before those inside it, which it would otherwise cover. */
+    if (plan->mounts.count)
+        qsort(plan->mounts.items, plan->mounts.count, sizeof *plan->mounts.items,
+              shorter_destination_first);
+    if (request->workdir && request->workdir[0] != '/')
+        return fail_input(err, "cannot use --workdir %s: give a full path in the container",
+                          request->workdir);
+    return 0;
+}
+
+static void apply_environment(const struct strings *settings, struct strings *environment)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *setting = settings->items[i];
+        if (strchr(setting, '=')) {
+            strings_assign(environment, setting);
+        } else if (getenv(setting)) {
+            AUTO_FREE char *assignment = xformat("%s=%s", setting, getenv(setting));
+            strings_assign(environment, assignment);
+        }
+    }
+}
+
+int plan_container(const struct plan_request *request, const struct image *image,
+                   struct launch_plan *plan, struct error *err)
+{
+    /* As with Docker, another entrypoint drops the image's arguments, and an empty one both. */
+    if (!request->entrypoint)
+        strings_add_all(&plan->command, &image->entrypoint);
+    else if (*request->entrypoint)
+        strings_add(&plan->command, request->entrypoint);
+    bool own_arguments = request->arguments.count || request->entrypoint;
+    strings_add_all(&plan->command, own_arguments ? &request->arguments : &image->command);
+    if (plan->command.count == 0)
+        return fail_input(
+            err, "%s has no entrypoint or command; give one after --, or with --entrypoint",
+            image->name);
+
+    struct image_user user;
+    if (image_user(image, &user, err) < 0)
+        return -1;
+    plan->root = image->root;
+    plan->uid = user.uid;
+    plan->gid = user.gid;
+    if (request->workdir)
+        plan->workdir = request->workdir;
+    if (!plan->workdir)
+        plan->workdir = image->workdir ? image->workdir : "/";
+
+    strings_add(&plan->environment, DEFAULT_PATH);
+    strings_take(&plan->environment, xformat("HOME=%s", user.home));
+    /* A bare name in an image must not fetch the caller's value. */
+    for (size_t i = 0; i < image->environment.count; i++)
+        if (strchr(image->environment.items[i], '='))
+            strings_assign(&plan->environment, image->environment.items[i]);
+    apply_environment(&request->environment, &plan->environment);
+    return 0;
+}
+
+void plan_command(const struct plan_request *request, struct launch_plan *plan)
+{
+    strings_add_all(&plan->command, &request->arguments);
+    for (char **variable = environ; *variable; variable++)
+        strings_add(&plan->environment, *variable);
+    apply_environment(&request->environment, &plan->environment);
+    plan->workdir = request->workdir;
+}

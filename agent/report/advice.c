@@ -1,0 +1,83 @@
+/* What to do, in words. */
+#include "report/text.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "report/terminal.h"
+
+#include <math.h>
+
+#define SHOWN_TARGETS 3
+#define SHOWN_EXCLUSIONS 2
+
+static const char *kind_advice(const char *kind)
+{
+    static const char *const kinds[][2] = {
+        {"compute", "Look for a node with fast cores; faster memory will not help much."},
+        {"bandwidth", "Look for a node with high memory bandwidth per core, or a larger cache."},
+        {"balanced", "Look for a balanced node: faster cores and faster memory both help."},
+        {"storage", "Look for faster storage, such as a node's local disk."},
+        {"network", "Look for a faster network, or keep its processes on one node."},
+        {"any", "Any node will do. If it should be working, check what it waits for."},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (text_is(kinds[i][0], kind))
+            return kinds[i][1];
+    return kind;
+}
+
+static void print_ranking(FILE *out, const struct recommendation *advice)
+{
+    const struct ranked_target *best = &advice->ranking.items[0];
+    AUTO_FREE char *where = best->partition
+                                ? xformat("%s (partition %s)", best->target, best->partition)
+                                : xstrdup(best->target);
+    if (isnan(best->speedup))
+        print_folded(out, "  ",
+                     "Of the known targets, run it on %s. To get speed-ups, rate this node with "
+                     "\"easey-probe calibrate\".",
+                     where);
+    else if (text_is(best->target, advice->from))
+        print_folded(out, "  ", "Run it on %s, this kind of node: no known target is faster.",
+                     where);
+    else
+        print_folded(out, "  ", "Run it on %s: about %.1f times the speed that it has here.", where,
+                     best->speedup);
+    if (advice->ranking.count == 1 || isnan(best->speedup))
+        return;
+    print_line(out, "    %-24s %9s %24s", "target", "speed-up", "with every core in use");
+    for (size_t i = 0; i < advice->ranking.count && i < SHOWN_TARGETS; i++) {
+        const struct ranked_target *row = &advice->ranking.items[i];
+        print_line(out, "    %-24s %8.2fx %23.2fx", row->target, row->speedup,
+                   row->full_node_speedup);
+    }
+}
+
+void report_advice(FILE *out, const struct profile *profile)
+{
+    const struct recommendation *advice = &profile->recommendation;
+    if (!advice->kind) {
+        print_folded(
+            out, "  ", "%s",
+            profile->run.exit_code > 0
+                ? "It failed early. Read its output above, fix the cause and run it again."
+                : "Give it work for a few seconds: a larger input, or a longer --duration.");
+        return;
+    }
+    if (advice->ranking.count)
+        print_ranking(out, advice);
+    for (size_t i = 0; i < advice->excluded.count && i < SHOWN_EXCLUSIONS; i++)
+        print_folded(out, "  ", "Not on %s: %s.", advice->excluded.items[i].target,
+                     advice->excluded.items[i].reason);
+    if (advice->ranking.count > 1 && advice->from)
+        return;
+    print_folded(out, "  ", "%s", kind_advice(advice->kind));
+    if (!isnan(advice->double_core_speedup))
+        print_folded(
+            out, "  ",
+            "Twice the core speed would make it %.1fx as fast; twice the bandwidth, %.1fx.",
+            advice->double_core_speedup, advice->double_bandwidth_speedup);
+    if (advice->ranking.count + advice->excluded.count == 0)
+        print_folded(out, "  ",
+                     "To rank your nodes by name, run \"easey-probe calibrate\" on each kind.");
+}

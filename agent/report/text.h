@@ -1,0 +1,12 @@
+/* The one-screen report, and the table of targets. */
+#pragma once
+
+#include "easey/profile.h"
+#include "easey/target.h"
+
+#include <stdio.h>
+
+void report_profile(FILE *out, const struct profile *profile);
+/* The "What to do" part of it. */
+void report_advice(FILE *out, const struct profile *profile);
+void report_targets(FILE *out, const struct target_list *targets);
