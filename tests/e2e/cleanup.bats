@@ -1,0 +1,155 @@
+#!/usr/bin/env bats
+# However a run ends, no process, cgroup or mount is left.
+load common
+
+setup() {
+    root_setup
+    make_root root
+    CONTAINER=(run ./root -- payload)
+    COMMAND=(exec -- "$PAYLOAD")
+}
+
+# start_stubborn CONTAINER|COMMAND: a payload that ignores SIGTERM and has a daemon. Sets AGENT.
+start_stubborn() {
+    local -n how=$1
+    rm -f log
+    become_probe "${how[0]}" --json out.json --duration 600 "${EXTRA[@]}" "${how[@]:1}" stubborn &>log &
+    AGENT=$!
+    wait_until grep -qs ready log
+}
+
+finish() {
+    status=0
+    wait "$AGENT" || status=$?
+}
+
+for_both_launches() {
+    EXTRA=(--full)
+    "$1" CONTAINER
+    EXTRA=()
+    "$1" COMMAND
+}
+
+@test "on time-out, a payload that ignores SIGTERM and its daemon are killed" {
+    for without in "" cgroup-kill; do
+        EASEY_WITHOUT=$without profile exec --duration 0.5 -- "$PAYLOAD" stubborn
+        expect_status 0
+        expect_json '.run.ended == "duration"'
+        expect_nothing_left
+    done
+    profile run --duration 0.5 ./root -- payload stubborn
+    expect_status 0
+    expect_nothing_left
+}
+
+@test "a stopped payload gets SIGTERM first" {
+    run probe run --duration 1 ./root -- sh -c 'trap "echo checkpoint; exit" TERM; sleep 60 & wait'
+    expect_status 0
+    expect_text "$output" checkpoint
+}
+
+@test "a daemon does not outlive the payload that left it" {
+    profile exec -- "$PAYLOAD" stubborn 100
+    expect_json '.run.ended == "exited" and .run.exit_code == 0'
+    expect_nothing_left
+}
+
+interrupt() {
+    start_stubborn "$1"
+    kill -INT "$AGENT"
+    finish
+    expect_status 130
+    expect_nothing_left
+    jq -e '.run.ended == "interrupted"' out.json
+}
+
+@test "Ctrl-C stops the payload and still reports" {
+    for_both_launches interrupt
+}
+
+kill_agent() {
+    start_stubborn "$1"
+    local programs id
+    programs=$(sed -n 's/^prog_id:\s*//p' "/proc/$AGENT"/fdinfo/* | sort -u)
+    [[ $programs ]]
+    kill -9 "$AGENT"
+    wait_until is_clean
+    expect_nothing_left
+    for id in $programs; do
+        wait_until is_unloaded "$id"
+    done
+    [[ ! -e out.json ]]
+}
+
+is_unloaded() {
+    ! bpftool prog show id "$1" &>/dev/null
+}
+
+@test "kill -9 of the probe leaves nothing, not even a BPF program" {
+    for_both_launches kill_agent
+}
+
+kill_group() {
+    set -m
+    start_stubborn "$1"
+    set +m
+    kill -9 -- "-$AGENT"
+    wait_until is_clean
+}
+
+@test "kill -9 of the probe's whole process group leaves nothing" {
+    for_both_launches kill_group
+}
+
+kill_keeper() {
+    start_stubborn "$1"
+    pkill -9 -P "$AGENT"
+    finish
+    expect_status 125
+    wait_until is_clean
+}
+
+@test "if the keeper is killed, the probe cleans up" {
+    for_both_launches kill_keeper
+}
+
+kill_both() {
+    start_stubborn "$1"
+    kill -STOP "$AGENT"
+    pkill -9 -P "$AGENT"
+    kill -9 "$AGENT"
+    finish
+    wait_until flock -n "$CGROUP"/easey-probe.* true
+    probe exec -- true
+    expect_nothing_left
+}
+
+@test "if both are killed, the next run cleans up" {
+    for_both_launches kill_both
+}
+
+@test "kill -9 while it starts leaves nothing" {
+    probe exec -- true
+    for delay in 0.01 0.02 0.03 0.04 0.06 0.08 0.12; do
+        become_probe "${CONTAINER[@]}" stubborn &>/dev/null &
+        sleep "$delay"
+        kill -9 $!
+        wait $! || true
+        wait_until is_clean
+    done
+    expect_nothing_left
+}
+
+@test "probes at once do not disturb each other" {
+    probe exec -- true
+    local agents=() i
+    for i in {1..8}; do
+        become_probe run --json "$i.json" ./root -- payload getppid "${i}000" &>/dev/null &
+        agents+=($!)
+    done
+    for i in {1..8}; do
+        wait "${agents[i - 1]}"
+        jq -e ".syscalls.by_name.getppid.calls == ${i}000" "$i.json"
+    done
+    expect_nothing_left
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# Usage, settings, calibrate, targets and train. Needs no root.
+# shellcheck disable=SC2154 # bats sets $stderr
+load common
+
+setup() {
+    common_setup
+}
+
+@test "every command has help" {
+    local commands command
+    commands=$(probe --help | sed -n 's/^  \([a-z]*\) .*/\1/p')
+    expect_text "$commands" run exec calibrate train doctor
+    for command in $commands; do
+        run -0 probe "$command" --help
+        expect_text "$output" "Usage: easey-probe $command" --json
+    done
+}
+
+@test "bad usage is 125 for run and exec, and 2 for the rest" {
+    expect_error 125 "IMAGE is missing" --help -- run
+    expect_error 125 "COMMAND is missing" -- exec --
+    for time in 0 -1 soon 5x nan ""; do
+        expect_error 125 "--duration $time:" "such as" -- run --duration "$time" ./root
+    done
+    expect_error 125 "missing, always or never" -- run --pull often ./root
+    run -125 probe run --absent ./root
+    run -2 probe calibrate --absent
+    expect_error 2 "unexpected argument" -- calibrate extra
+    expect_error 2 "cannot name a target" -- calibrate --name ../x
+    expect_error 2 "no command" -- absent
+    expect_error 2 "neither a file nor a profile" -- report absent
+}
+
+@test "calibrate rates the node and saves it as a target" {
+    profile calibrate --name here
+    expect_status 0
+    expect_json '.schema == "easey-probe/target/1" and .name == "here" and .source == "measured"' \
+        '.cores >= 1 and (.cpu | length > 0)' \
+        '.compute_gflops | .core > 1 and .core < 1000 and .node >= .core' \
+        '.bandwidth_gbs | .core > 0.5 and .core < 500 and .node >= .core'
+    local rating=$output
+    profile targets
+    expect_json ".targets == [$rating]"
+}
+
+@test "calibrate keeps to the CPUs it was given, and says when they were busy" {
+    local cpu
+    cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+    start_helper taskset -c "$cpu" "$PAYLOAD" spin >/dev/null
+    run --separate-stderr taskset -c "$cpu" "$PROBE" calibrate --json -
+    expect_json '.cores == 1' ".name == \"$(uname -n)\""
+    expect_text "$stderr" "other work was using the cores"
+}
+
+@test "a flag wins over a variable, which wins over the user's file" {
+    for place in flag variable file; do
+        write_target "$place/t.json" "$place" 1 1
+    done
+    mkdir -p config/easey-probe
+    echo "{\"targets\": \"$PWD/file\"}" >config/easey-probe/settings.json
+    profile targets
+    expect_json '.targets[0].name == "file"'
+    export EASEY_TARGETS=variable
+    profile targets
+    expect_json '.targets[0].name == "variable"'
+    profile targets --targets flag
+    expect_json '.targets[0].name == "flag"'
+    echo '{"stroe": "/x"}' >config/easey-probe/settings.json
+    expect_error 2 settings.json stroe store -- targets
+}
+
+@test "a rating in the store hides a declared target of its name; two in one place are an error" {
+    write_target store/targets/a.json same 11 1
+    write_target config/easey-probe/targets/a.json same 22 1
+    write_target config/easey-probe/targets/b.json other 33 1
+    profile targets
+    expect_json '[.targets[] | select(.name == "same" or .name == "other").compute_gflops.core] == [11, 33]'
+    write_target store/targets/b.json same 44 1
+    expect_error 2 b.json "also has the name" -- targets
+}
+
+@test "--json writes through a link and never replaces it" {
+    touch real
+    ln -s real link
+    probe targets --json link
+    [[ -L link ]]
+    jq -e .targets real
+}
+
+@test "the committed model is what train makes of the committed rows" {
+    probe train "$ROOT/model/data/training.csv" --output model.json
+    diff model.json "$ROOT/model/data/model.json"
+    profile train
+    [[ $output == "$(cat model.json)" ]]
+}
+
+@test "train reads a spreadsheet's file, and names a bad cell" {
+    { printf '\xef\xbb\xbf' && sed 's/[^,]*/"&"/g; s/,/;/g; s/$/\r/' "$ROOT/model/data/training.csv"; } >sheet.csv
+    probe train sheet.csv --output model.json
+    diff model.json "$ROOT/model/data/model.json"
+    sed '5s/,[^,]*$/,many/' "$ROOT/model/data/training.csv" >bad.csv
+    expect_error 2 "bad.csv, line 5" many "from 0 to 1" -- train bad.csv --output model.json
+    head -n 4 "$ROOT/model/data/training.csv" >few.csv
+    expect_error 2 "at least 20" -- train few.csv --output model.json
+    diff model.json "$ROOT/model/data/model.json"
+}

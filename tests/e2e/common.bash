@@ -1,0 +1,164 @@
+# What every suite uses. Each test has its own store, cache and settings.
+# shellcheck disable=SC2034,SC2154 # the suites use these variables, and bats sets others
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+BUILD=${EASEY_BUILD:-$ROOT/build}
+PROBE=$BUILD/easey-probe
+PAYLOAD=$BUILD/tests/payload
+KERNEL=$BUILD/tests/kernel
+FORMATS=$ROOT/tests/formats
+PATH=$BUILD/tools/usr/bin:$PATH:/usr/sbin
+
+common_setup() {
+    unset "${!EASEY_@}" SUDO_UID SUDO_GID
+    export EASEY_STORE=$BATS_TEST_TMPDIR/store EASEY_CACHE=$BATS_TEST_TMPDIR/cache
+    export XDG_CONFIG_HOME=$BATS_TEST_TMPDIR/config
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+needs_root() {
+    ((EUID == 0)) && return
+    [[ -z ${CI:-} ]] || fail "this test needs root, and CI may not skip it"
+    skip "needs root"
+}
+
+# The probe runs in a cgroup of the test's, so that all that it leaves behind can be seen there.
+root_setup() {
+    needs_root
+    common_setup
+    CGROUP=$(findmnt -n -t cgroup2 -o TARGET | head -n 1)$(sed -n 's/^0:://p' /proc/self/cgroup)
+    CGROUP=$(mktemp -d "${CGROUP%/}/easey-test.XXXXXX")
+    MOUNTS=$(cat /proc/self/mountinfo)
+    # The node is measured once for the whole run of bats.
+    mkdir -p "$EASEY_STORE" "$BATS_RUN_TMPDIR/nodes"
+    ln -s "$BATS_RUN_TMPDIR/nodes" "$EASEY_STORE/nodes"
+}
+
+teardown() {
+    stop_helpers "$BATS_TEST_TMPDIR"
+    chmod -R u+rwX "$BATS_TEST_TMPDIR" 2>/dev/null || true
+    [[ -d ${CGROUP:-} ]] || return 0
+    find "$CGROUP" -name cgroup.procs -exec cat {} + | xargs -r kill -9 || true
+    wait_until is_unpopulated
+    find "$CGROUP" -depth -type d -delete
+}
+
+teardown_file() {
+    stop_helpers "$BATS_FILE_TMPDIR"
+}
+
+# Replaces the calling shell; for use with &.
+become_probe() {
+    [[ -z ${CGROUP:-} ]] || echo "$BASHPID" >"$CGROUP/cgroup.procs"
+    exec "$PROBE" "$@" 3>&-
+}
+
+probe() {
+    (become_probe "$@")
+}
+
+# Runs the probe for its profile, which lands in $output.
+profile() {
+    run --separate-stderr probe "$1" --json - "${@:2}"
+}
+
+# Starts a server or neighbour, which ends with the test or, from setup_file, with the file.
+start_helper() {
+    "$@" 3>&- &
+    echo $! >>"${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/helpers"
+}
+
+stop_helpers() {
+    [[ ! -f $1/helpers ]] || xargs kill <"$1/helpers" 2>/dev/null || true
+}
+
+fail() {
+    printf '%s\n' "$@" >&2
+    return 1
+}
+
+wait_until() {
+    local deadline=$((SECONDS + 60))
+    until "$@"; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+        sleep 0.05
+    done
+}
+
+is_unpopulated() {
+    grep -q 'populated 0' "$CGROUP/cgroup.events"
+}
+
+is_clean() {
+    is_unpopulated && [[ -z $(find "$CGROUP" -mindepth 1 -type d) ]]
+}
+
+expect_nothing_left() {
+    is_clean || fail "left behind:" "$(grep -r . --include=cgroup.procs "$CGROUP")" "$(ls -d "$CGROUP"/*/)" || return
+    [[ $(cat /proc/self/mountinfo) == "$MOUNTS" ]] || fail "the mounts have changed"
+}
+
+expect_status() {
+    [[ $status == "$1" ]] || fail "exit status $status, not $1"
+}
+
+# Each argument is a jq condition on $output.
+expect_json() {
+    local condition
+    for condition; do
+        jq -e -s "length == 1 and (.[0] | $condition)" <<<"$output" >/dev/null || fail "not true: $condition" || return
+    done
+}
+
+expect_text() {
+    local text=$1 part
+    for part in "${@:2}"; do
+        [[ $text == *"$part"* ]] || fail "\"$part\" is not in:" "$text" || return
+    done
+}
+
+# expect_error STATUS "CAUSE" "REMEDY" -- ARGUMENT...: the probe fails with just one line.
+expect_error() {
+    local wanted=$1 parts=()
+    shift
+    while [[ $1 != -- ]]; do
+        parts+=("$1")
+        shift
+    done
+    run --separate-stderr probe "${@:2}"
+    expect_status "$wanted" && expect_text "$stderr" "easey-probe: " "${parts[@]}" || return
+    [[ ${#stderr_lines[@]} == 1 && -z $output ]] || fail "more than one line was printed"
+}
+
+# A root directory with a shell and the test payload.
+make_root() {
+    mkdir -p "$1"/{bin,etc}
+    install "$(command -v busybox)" "$PAYLOAD" "$1/bin/"
+    local tool
+    for tool in sh cat echo env id ls pwd rm sleep touch grep mount; do
+        ln -s busybox "$1/bin/$tool"
+    done
+    printf '%s\n' root:x:0:0::/root:/bin/sh app:x:1500:1600::/home/app:/bin/sh >"$1/etc/passwd"
+}
+
+# make_layout LAYOUT:TAG [umoci config options]: the same as an image.
+make_layout() {
+    local root
+    root=$(mktemp -d -p "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}")
+    make_root "$root"
+    [[ -e ${1%:*} ]] || umoci init --layout "${1%:*}"
+    umoci new --image "$1"
+    umoci insert --rootless --image "$1" "$root" /
+    umoci config --image "$1" "${@:2}"
+}
+
+# write_target FILE NAME GFLOPS_PER_CORE GBS_PER_CORE [MORE_JSON]
+write_target() {
+    mkdir -p "$(dirname "$1")"
+    cat >"$1" <<JSON
+{"schema": "easey-probe/target/1", "name": "$2", "cores": 64, ${5:+$5,}
+ "compute_gflops": {"core": $3, "node": $(($3 * 60))},
+ "bandwidth_gbs": {"core": $4, "node": $(($4 * 20))}}
+JSON
+}

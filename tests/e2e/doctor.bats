@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154,SC2016 # bats sets $stderr; the inner shell expands the variables
+load common
+
+setup() {
+    root_setup
+}
+
+# doctor_after COMMAND: runs doctor in a mount namespace that COMMAND has spoilt.
+doctor_after() {
+    run --separate-stderr unshare --mount sh -c "$1"' && exec "$0" doctor --json -' "$PROBE"
+}
+
+expect_missing() {
+    expect_status 1
+    expect_json '.ready == false' \
+        ".checks[] | select(.name == \"$1\") | .status == \"missing\" and (.detail | contains(\"$2\"))"
+}
+
+@test "a good host is ready, and is told to calibrate" {
+    profile doctor
+    expect_status 0
+    expect_json .ready '.checks | map(select(.status != "ok") | .name) == ["targets"]'
+    expect_text "$stderr" "can profile containers" calibrate
+    expect_nothing_left
+}
+
+@test "each lack is named with its fix" {
+    doctor_after 'mount -t tmpfs none /sys/kernel/btf'
+    expect_missing btf "--btf FILE"
+    doctor_after 'mount --bind /dev/null "$(realpath "$(command -v crun)")"'
+    expect_missing crun "apt install crun"
+    doctor_after 'findmnt -n -t cgroup2 -o TARGET | xargs umount -l'
+    expect_missing cgroup "mount -t cgroup2"
+    doctor_after 'echo 0 >zero && mount --bind zero /proc/sys/user/max_user_namespaces'
+    expect_missing container "sysctl user.max_user_namespaces"
+    doctor_after 'mkdir "$EASEY_CACHE" && mount -t tmpfs -o ro none "$EASEY_CACHE"'
+    expect_missing cache EASEY_CACHE
+}
+
+@test "without root, it says to use sudo" {
+    run --separate-stderr setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 doctor --json - 9<"$PROBE"
+    expect_missing root sudo
+}

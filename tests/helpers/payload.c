@@ -1,0 +1,162 @@
+/* payload NAME [NUMBER]: programs whose behaviour the end-to-end tests know exactly. */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MIB ((size_t)1 << 20)
+
+/* The name that a C++ compiler gives solver::relax(double*, int). */
+void relax(double *value, int steps) __asm__("_ZN6solver5relaxEPdi");
+
+__attribute__((noinline)) void relax(double *value, int steps)
+{
+    for (int i = 0; i < steps; i++)
+        *(volatile double *)value = *value * 0.999 + 1;
+}
+
+static long cpu_ms(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+/* For this much CPU time, or for ever if it is 0. */
+static void spin(long ms)
+{
+    double value = 0;
+    for (long start = cpu_ms(); ms == 0 || cpu_ms() - start < ms;)
+        relax(&value, 1000000);
+}
+
+static void ready_and_spin(long ms)
+{
+    puts("ready");
+    fflush(stdout);
+    spin(ms);
+}
+
+/* For ever if `count` is 0. */
+static void call_getppid(long count)
+{
+    for (long i = 0; count == 0 || i < count; i++)
+        syscall(SYS_getppid);
+}
+
+static void *getppid_thread(void *count)
+{
+    call_getppid(*(long *)count);
+    return NULL;
+}
+
+/* Two processes of four threads each, of which three make `count` calls. */
+static void family(long count)
+{
+    pthread_t threads[3];
+    pid_t child = fork();
+    for (size_t i = 0; i < 3; i++)
+        pthread_create(&threads[i], NULL, getppid_thread, &count);
+    for (size_t i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+    if (child > 0)
+        wait(NULL);
+}
+
+/* One fault for each 4 KiB. */
+static void touch(long mib)
+{
+    size_t bytes = (size_t)mib * MIB;
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        err(1, "mmap");
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    memset(memory, 1, bytes);
+}
+
+static void touch_and_spin(long mib)
+{
+    touch(mib);
+    spin(0);
+}
+
+static void two_touch(long mib)
+{
+    fork();
+    touch_and_spin(mib);
+}
+
+static void crash(long ms)
+{
+    if (ms)
+        spin(ms);
+    raise(SIGSEGV);
+}
+
+static void fail_assertion(long unused __attribute__((unused)))
+{
+    abort();
+}
+
+static void exit_with(long status)
+{
+    exit((int)status);
+}
+
+/* Ignores SIGTERM, and leaves a daemon that does too. Its first process runs for `ms`. */
+static void stubborn(long ms)
+{
+    signal(SIGTERM, SIG_IGN);
+    if (fork() == 0 && daemon(1, 1) == 0)
+        spin(0);
+    ready_and_spin(ms);
+}
+
+static void wait_on_socket(long unused __attribute__((unused)))
+{
+    int ends[2];
+    char byte = 0;
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0 || read(ends[0], &byte, 1) < 0)
+        err(1, "socket");
+}
+
+/* Runs machine code from anonymous memory, as a JIT compiler does: "1: dec rdi; jnz 1b; ret". */
+static void generated(long unused __attribute__((unused)))
+{
+    static const uint8_t loop[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
+    void *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (code == MAP_FAILED)
+        err(1, "mmap");
+    ((void (*)(long))memcpy(code, loop, sizeof loop))(0);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(long number);
+    } payloads[] = {
+        {"spin", ready_and_spin}, {"getppid", call_getppid},      {"family", family},
+        {"touch", touch},         {"touch-spin", touch_and_spin}, {"two-touch", two_touch},
+        {"crash", crash},         {"abort", fail_assertion},      {"exit", exit_with},
+        {"stubborn", stubborn},   {"socket", wait_on_socket},     {"generated", generated},
+    };
+    for (size_t i = 0; argc > 1 && i < sizeof payloads / sizeof payloads[0]; i++) {
+        if (strcmp(argv[1], payloads[i].name) == 0) {
+            payloads[i].run(argc > 2 ? strtol(argv[2], NULL, 10) : 0);
+            return 0;
+        }
+    }
+    errx(2, "usage: payload NAME [NUMBER]");
+}
