@@ -64,6 +64,7 @@ struct bpf_perf_event_data {
 
 enum {
     MM_ANONPAGES = 1,
+    MM_SWAPENTS = 2,
     MM_SHMEMPAGES = 3,
 };
 

@@ -22,9 +22,9 @@ static __always_inline __u32 reason_to_wait(struct task_struct *task,
     __u32 state = task_state(task);
     if (preempted || state == 0)
         return EASEY_ACTIVITY_RUNQUEUE;
-    if (BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
-        return EASEY_ACTIVITY_FILE;
     __u32 activity = kernel_activity(task, thread);
+    if (activity != EASEY_ACTIVITY_SWAP && BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
+        return EASEY_ACTIVITY_FILE;
     /* Storage is waited for uninterruptibly; a terminal is not. */
     if (activity == EASEY_ACTIVITY_FILE && !(state & TASK_UNINTERRUPTIBLE))
         return EASEY_ACTIVITY_KERNEL;

@@ -7,6 +7,8 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 const volatile __u32 agent_pid_namespace = 0;
 const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS] = {0};
 volatile __u64 started_ns = 0;
+/* When syscalls were last attached again, after a pause. */
+volatile __u64 window_ns = 0;
 
 SEC("raw_tp/sched_process_exec")
 int on_exec(void *ctx __attribute__((unused)))

@@ -9,6 +9,7 @@
 extern const volatile __u32 agent_pid_namespace;
 extern const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS];
 extern volatile __u64 started_ns;
+extern volatile __u64 window_ns;
 
 struct {
     __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
@@ -79,14 +80,20 @@ static __always_inline struct easey_thread *thread_get(struct task_struct *task)
     return thread;
 }
 
-/* What the kernel is doing for a thread. */
-static __always_inline __u32 kernel_activity(struct task_struct *task,
-                                             const struct easey_thread *thread)
+/* Read from the saved registers, so that it is also right between windows. -1 is none. */
+static __always_inline __s64 current_syscall(const struct easey_thread *thread)
 {
-    __u32 slot = thread->syscall_slot;
-    if (!thread->syscall_start_ns || slot >= EASEY_SYSCALL_SLOTS)
-        return EASEY_ACTIVITY_KERNEL;
-    __u8 kind = syscall_kinds[slot];
+    __s64 number = -1;
+    if (thread->syscall_registers)
+        bpf_probe_read_kernel(&number, sizeof number,
+                              &((struct saved_registers *)thread->syscall_registers)->orig_ax);
+    return number;
+}
+
+static __always_inline __u32 syscall_activity(struct task_struct *task,
+                                              const struct easey_thread *thread, __u8 kind)
+{
+    kind &= EASEY_SYSCALL_PLACE_MASK;
     if (kind == EASEY_SYSCALL_ON_FILE)
         return EASEY_ACTIVITY_FILE;
     if (kind == EASEY_SYSCALL_ON_SOCKET)
@@ -102,4 +109,18 @@ static __always_inline __u32 kernel_activity(struct task_struct *task,
         return EASEY_ACTIVITY_SOCKET;
     bool file = type == S_IFREG || type == S_IFBLK || type == S_IFCHR || type == S_IFDIR;
     return file ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL;
+}
+
+/* What the kernel is doing for a thread. */
+static __always_inline __u32 kernel_activity(struct task_struct *task,
+                                             const struct easey_thread *thread)
+{
+    __s64 number = current_syscall(thread);
+    if (number < 0) {
+        struct mm_struct *mm = BPF_CORE_READ(task, mm);
+        return mm && mm_pages(mm, MM_SWAPENTS) ? EASEY_ACTIVITY_SWAP : EASEY_ACTIVITY_KERNEL;
+    }
+    if (number >= EASEY_SYSCALL_NUMBERS || thread->syscall_slot == EASEY_SYSCALL_COMPAT)
+        return EASEY_ACTIVITY_KERNEL;
+    return syscall_activity(task, thread, syscall_kinds[number]);
 }

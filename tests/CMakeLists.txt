@@ -1,5 +1,4 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-find_program(BATS bats REQUIRED)
 
 add_compile_options(-Wall -Wextra)
 
@@ -11,6 +10,19 @@ target_link_libraries(kernel PRIVATE m Threads::Threads)
 add_executable(payload helpers/payload.c)
 target_link_libraries(payload PRIVATE -static Threads::Threads)
 add_executable(canned-http helpers/canned_http.c)
+
+pkg_check_modules(MPICH REQUIRED IMPORTED_TARGET mpich)
+add_executable(lopsided helpers/lopsided.c)
+target_compile_options(lopsided PRIVATE -fopenmp)
+target_link_libraries(lopsided PRIVATE -fopenmp PkgConfig::MPICH)
+
+# Built here only to be checked; scripts/evaluate builds its own.
+add_executable(fftw-loop evaluation/fftw.c)
+target_link_libraries(fftw-loop PRIVATE fftw3 m)
+
+# Software events stand in for the processor's, which most test machines lack.
+add_executable(count-events helpers/count_events.c)
+target_link_libraries(count-events PRIVATE layer_collect)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(variant "" _sanitized)
@@ -32,14 +44,13 @@ foreach(variant "" _sanitized)
     endif()
 endforeach()
 
-# A file's tests either all need root or none do, so a skip can hide no failure.
 foreach(label e2e long)
     file(GLOB suites CONFIGURE_DEPENDS ${label}/*.bats)
     foreach(suite ${suites})
         get_filename_component(name ${suite} NAME_WE)
-        add_test(NAME ${label}.${name} COMMAND ${BATS} --tap --print-output-on-failure ${suite})
+        add_test(NAME ${label}.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-suite ${suite})
         set_tests_properties(${label}.${name} PROPERTIES
-            LABELS ${label} TIMEOUT 1200 RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "# skip"
+            LABELS ${label} TIMEOUT 1200 RUN_SERIAL ON SKIP_RETURN_CODE 77
             ENVIRONMENT EASEY_BUILD=${PROJECT_BINARY_DIR})
     endforeach()
 endforeach()

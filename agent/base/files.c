@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,6 +109,15 @@ char *file_peek(int dir, const char *path)
     if (file_read(dir, path, (size_t)64 << 20, &text, &ignored) < 0)
         buffer_free(&text);
     return text.data ? text.data : xstrdup("");
+}
+
+double file_peek_number(int dir, const char *path, const char *key)
+{
+    AUTO_FREE char *text = file_peek(dir, path);
+    const char *found = strstr(text, key);
+    char *end = NULL;
+    double number = found ? strtod(found + strlen(key), &end) : NAN;
+    return found && end == found + strlen(key) ? NAN : number;
 }
 
 int file_poke(int dir, const char *path, const char *text)

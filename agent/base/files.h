@@ -25,6 +25,8 @@ int file_read(int dir, const char *path, size_t limit, struct buffer *out, struc
 int file_read_text(const char *path, size_t limit, struct buffer *out, struct error *err);
 /* The text of a kernel's file; empty if it cannot be read. */
 char *file_peek(int dir, const char *path);
+/* The number after `key` in such a file, or NAN. */
+double file_peek_number(int dir, const char *path, const char *key);
 /* Writes to a file that exists, such as one in /proc or a cgroup. */
 int file_poke(int dir, const char *path, const char *text);
 /* Replaces `path` by rename, so that readers see all of the text or none. */

@@ -60,6 +60,12 @@ int json_read(const char *path, json_object **out, struct error *err)
     return json_parse(text.data, text.size, out, err) < 0 ? fail_context(err, "%s", path) : 0;
 }
 
+int json_read_or(const char *path, const void *bytes, size_t size, json_object **out,
+                 struct error *err)
+{
+    return path ? json_read(path, out, err) : json_parse(bytes, size, out, err);
+}
+
 char *json_text(json_object *object)
 {
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;

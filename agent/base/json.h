@@ -18,6 +18,9 @@ void json_release(json_object **object);
 int json_parse(const char *text, size_t size, json_object **out, struct error *err);
 /* The same for a file; errors name it. */
 int json_read(const char *path, json_object **out, struct error *err);
+/* The same, but if `path` is NULL it parses the bytes. */
+int json_read_or(const char *path, const void *bytes, size_t size, json_object **out,
+                 struct error *err);
 /* Indented text that ends with a newline. */
 char *json_text(json_object *object);
 int json_write(const char *path, json_object *object, struct error *err);

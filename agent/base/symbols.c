@@ -1,6 +1,7 @@
 #include "base/symbols.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <gelf.h>
 #include <libiberty/demangle.h>
@@ -131,6 +132,23 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
     }
     const struct function *function = low ? &symbols->items[low - 1] : NULL;
     return function && offset - function->offset < function->size ? function->name : NULL;
+}
+
+uint64_t elf_symbols_offset(const struct elf_symbols *symbols, const char *name)
+{
+    /* Demangling is slow, so only symbols that hold the name's last word are tried. */
+    AUTO_FREE char *qualified = xstrndup(name, strcspn(name, "(<"));
+    const char *colon = strrchr(qualified, ':');
+    for (const struct function *f = symbols->items; f < symbols->items + symbols->count; f++) {
+        if (!strstr(f->name, colon ? colon + 1 : qualified))
+            continue;
+        AUTO_FREE char *plain = elf_demangle(f->name);
+        const char *rest = text_after(plain, name);
+        /* A piece that the compiler split off, such as "f() [clone .cold]", is not the function. */
+        if (text_is(f->name, name) || (rest && (!*rest || *rest == '(') && !strstr(rest, "[clone")))
+            return f->offset;
+    }
+    return 0;
 }
 
 /* A short name can expand without bound, so the demangler is left as soon as it has said enough. */

@@ -13,5 +13,11 @@ void elf_symbols_free(struct elf_symbols *symbols);
 /* The function that holds the byte at a file offset, or NULL. Equal functions give one pointer. */
 const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
 
+/*
+ * The file offset of a function, or 0 if there is none of that name. A C++ name may be mangled or
+ * not, and may leave out its parameters.
+ */
+uint64_t elf_symbols_offset(const struct elf_symbols *symbols, const char *name);
+
 /* A C++ name as its source spells it; any other is copied. */
 char *elf_demangle(const char *name);

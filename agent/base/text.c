@@ -75,6 +75,17 @@ char *text_printable(const char *text)
     return clean(text, false);
 }
 
+char *text_shortened(const char *text, size_t columns, bool keep_end)
+{
+    size_t length = strlen(text);
+    if (length <= columns)
+        return xstrdup(text);
+    size_t cut = keep_end ? length - (columns - 3) : columns - 3;
+    while ((text[cut] & 0xc0) == 0x80)
+        cut++;
+    return keep_end ? xformat("...%s", text + cut) : xformat("%.*s...", (int)cut, text);
+}
+
 struct size_text text_size(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -84,6 +95,17 @@ struct size_text text_size(double bytes)
         bytes /= 1024;
     snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0 && bytes < 9.95, bytes, units[unit]);
     return size;
+}
+
+struct size_text text_duration(double seconds)
+{
+    struct size_text time;
+    double value = seconds < 120 ? seconds : seconds < 7200 ? seconds / 60 : seconds / 3600;
+    snprintf(time.text, sizeof time.text, "%.*f %s", (value < 9.95) + (value < 0.995), value,
+             seconds < 120    ? "s"
+             : seconds < 7200 ? "min"
+                              : "h");
+    return time;
 }
 
 void strings_take(struct strings *list, char *text)

@@ -15,12 +15,17 @@ bool text_ends_with(const char *text, const char *suffix);
 char *text_valid(const char *text);
 /* The same, and control characters too, so that a terminal shows it as one line of plain text. */
 char *text_printable(const char *text);
+/* A copy cut between characters, with "..." in place of its end or its start. */
+char *text_shortened(const char *text, size_t columns, bool keep_end);
 
 /* "512 MiB" */
 struct size_text {
     char text[16];
 };
 struct size_text text_size(double bytes);
+
+/* "45 s", "12 min", "3.5 h" */
+struct size_text text_duration(double seconds);
 
 void strings_add(struct strings *list, const char *text);
 /* Adds a string from xformat or the like, which the list then owns. */

@@ -10,41 +10,64 @@
 
 #define LINE_BYTES 64
 #define TIMED_READS 20000
-#define ROUNDS 3
+#define MOST_WARMING_READS 300000
+#define ROUNDS 2
 #define STEPS 8
 #define STEP_FACTOR M_SQRT2
 
-/* Seconds per read, when each read's place depends on the one before. */
-static double latency(const volatile uint8_t *memory, double bytes)
+/* Each read's place depends on the one before. */
+static uint64_t wander(const volatile uint8_t *memory, uint64_t lines, uint64_t reads,
+                       uint64_t random)
+{
+    for (uint64_t i = 0; i < reads; i++) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        random += memory[((random >> 32) * lines >> 32) * LINE_BYTES];
+    }
+    return random;
+}
+
+/* Seconds per read. Neighbours need time to evict a set, so it is wandered through first. */
+static double latency(const volatile uint8_t *memory, double bytes, bool warmed)
 {
     uint64_t lines = (uint64_t)bytes / LINE_BYTES;
     uint64_t random = 1;
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        for (uint64_t i = 0; i < 2 * lines; i++)
+        for (uint64_t i = 0; warmed && i < 2 * lines; i++)
             random += memory[i % lines * LINE_BYTES];
+        if (warmed)
+            random = wander(memory, lines, lines < MOST_WARMING_READS ? lines : MOST_WARMING_READS,
+                            random);
         double start = clock_seconds();
-        for (int i = 0; i < TIMED_READS; i++) {
-            random = random * 6364136223846793005U + 1442695040888963407U;
-            random += memory[((random >> 32) * lines >> 32) * LINE_BYTES];
-        }
+        random = wander(memory, lines, TIMED_READS, random);
         best = fmin(best, (clock_seconds() - start) / TIMED_READS);
     }
     return best;
 }
 
-/* The largest size whose latency is still nearer to the cache's than to memory's. */
+/* The size at which latency is halfway from the cache's to memory's. */
+static double find_knee(const uint8_t *memory, double reported_bytes, double most_bytes)
+{
+    double bytes = reported_bytes / pow(STEP_FACTOR, STEPS);
+    double below = latency(memory, bytes, true);
+    double halfway = (below + latency(memory, most_bytes, false)) / 2;
+    for (int step = 0; step < STEPS && below < halfway; step++) {
+        double above = latency(memory, bytes * STEP_FACTOR, true);
+        if (above > halfway)
+            return bytes * pow(STEP_FACTOR, (halfway - below) / (above - below));
+        bytes *= STEP_FACTOR;
+        below = above;
+    }
+    return reported_bytes;
+}
+
 double measure_cache_bytes(double reported_bytes, size_t most_bytes)
 {
     uint8_t *memory = (double)most_bytes >= 2 * reported_bytes ? bench_map(most_bytes) : NULL;
     if (!memory)
         return reported_bytes;
     memset(memory, 1, most_bytes);
-    double smallest = reported_bytes / pow(STEP_FACTOR, STEPS);
-    double halfway = (latency(memory, smallest) + latency(memory, (double)most_bytes)) / 2;
-    double bytes = reported_bytes;
-    for (int step = 0; step < STEPS && latency(memory, bytes) > halfway; step++)
-        bytes /= STEP_FACTOR;
+    double bytes = find_knee(memory, reported_bytes, (double)most_bytes);
     munmap(memory, most_bytes);
     return round(bytes);
 }

@@ -93,7 +93,7 @@ static int quick_bandwidth(const struct topology *topology, size_t threads, doub
                           topology->usable.items,
                           threads,
                           grid_bytes(topology, threads, 6),
-                          5,
+                          12,
                           0.015};
     struct trial_result result;
     if (team_run(&trial, &result, err) < 0)

@@ -2,11 +2,17 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     struct session *session = state->input;
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = session;
+    if (key == KEY_UNTIL_STABLE) {
+        session->probing.stop_when_stable = true;
+        return 0;
+    }
     if (key != ARGP_KEY_ARG)
         return parse_common(key, value, state);
     /* All that follows the command's name is the command's own. */
@@ -18,6 +24,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp argp = {
+    .options =
+        (const struct argp_option[]){{"until-stable", KEY_UNTIL_STABLE, NULL, 0,
+                                      "Stop it as \"run\" would: once the verdict is stable", 0},
+                                     {0}},
     .parser = parse,
     .args_doc = "-- COMMAND [ARGUMENT...]",
     .doc = "Runs a command to its end, or for --duration, and reports on standard error.",
@@ -31,6 +41,10 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
     if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
         session_prepare(&session, err) < 0)
         return -1;
+    if (isnan(session.probing.duration) && !session.probing.stop_when_stable) {
+        session.probing.duration = INFINITY;
+        session.probing.in_windows = !session.continuous;
+    }
     plan_command(&session.request, &session.plan);
     session.plan.output_to_stderr = text_is(session.arguments.json, "-");
     return session_run(&session, stderr, err);

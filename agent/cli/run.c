@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define DEFAULT_SECONDS 10
-
 static const struct argp_option options[] = {
     {"full", KEY_FULL, NULL, 0, "Do not stop early; let it finish, or reach --duration if given",
      0},
@@ -71,7 +69,8 @@ static const struct argp argp = {
     .parser = parse,
     .args_doc = "IMAGE [-- ARGUMENT...]",
     .doc =
-        "Starts a container, samples it until the verdict is stable or 10 s are up, and stops it.\v"
+        "Starts a container, samples it until the verdict is stable or 10 s are up, and stops it. "
+        "Set-up and alternating phases extend the 10 s, up to 60 s.\v"
         "IMAGE is a registry reference, oci:DIR[:TAG], or a root directory starting with / or a "
         "dot. "
         "Arguments replace the image's command.",
@@ -91,8 +90,9 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         plan_container(&session.request, &image, &session.plan, err) < 0)
         return -1;
     session.probing.stop_when_stable = !session.full;
-    if (!session.full && isinf(session.probing.duration))
-        session.probing.duration = DEFAULT_SECONDS;
+    session.probing.in_windows = session.full && !session.continuous;
+    if (session.full && isnan(session.probing.duration))
+        session.probing.duration = INFINITY;
     session.profile.subject.image = xstrdup(image.name);
     session.profile.subject.digest = xstrdup(image.digest);
     return session_run(&session, text_stream(&session.arguments), err);

@@ -12,10 +12,13 @@ struct session {
     struct plan_request request;
     struct image_options pulling;
     struct probe_options probing;
+    struct pace pace;
     bool full;
+    bool continuous;
 
     struct topology topology;
     struct model_file model;
+    struct libraries libraries;
     struct advisor advisor;
     struct launch_plan plan;
     struct profile profile;

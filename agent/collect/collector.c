@@ -8,6 +8,7 @@
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -80,7 +81,8 @@ static int load(struct collector *collector, struct error *err)
         return fail_errno(err, "cannot open the BPF programs");
     programs->rodata->agent_pid_namespace = (uint32_t) namespace.st_ino;
     for (unsigned slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++)
-        programs->rodata->syscall_kinds[slot] = (uint8_t)syscall_kind(slot);
+        programs->rodata->syscall_kinds[slot] = syscall_kind(slot);
+    bpf_program__set_autoload(programs->progs.on_call, collector->options.count_calls);
     bpf_map__set_max_entries(programs->maps.samples, ring_bytes(collector));
     if (probe_bpf__load(programs) < 0) {
         error_set(err, ERROR_FAILURE, errno, "the kernel refused the BPF programs");
@@ -136,8 +138,7 @@ static int attach_timers(struct collector *collector, int cgroup_fd, struct erro
             return fail_remedy(err, errno == EMFILE ? "raise \"ulimit -n\""
                                                     : "check that perf_event_open is allowed");
         }
-        take_fd(&fd);
-        *LIST_ADD(&collector->timers) = link;
+        *LIST_ADD(&collector->timers) = (struct timer){link, take_fd(&fd)};
     }
     return 0;
 }
@@ -152,13 +153,55 @@ int collector_attach(struct collector *collector, int cgroup_fd, struct error *e
     return attach_timers(collector, cgroup_fd, err);
 }
 
+int collector_count_calls(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
+                          struct error *err)
+{
+    struct probe_bpf *programs = collector->programs;
+    programs->links.on_call =
+        bpf_program__attach_uprobe(programs->progs.on_call, false, pid, path, offset);
+    return programs->links.on_call ? 0 : fail_errno(err, "the kernel refused a uprobe");
+}
+
+static void switch_timers(const struct collector *collector, unsigned long request)
+{
+    for (size_t i = 0; i < collector->timers.count; i++)
+        ioctl(collector->timers.items[i].fd, request, 0);
+}
+
+void collector_pause(struct collector *collector)
+{
+    if (collector->paused || !collector->programs)
+        return;
+    struct probe_bpf *programs = collector->programs;
+    collector->paused = true;
+    switch_timers(collector, PERF_EVENT_IOC_DISABLE);
+    bpf_link__destroy(take_pointer(&programs->links.on_syscall_enter));
+    bpf_link__destroy(take_pointer(&programs->links.on_syscall_exit));
+    if (collector->timers.count)
+        collector_cut_syscalls(collector);
+}
+
+int collector_resume(struct collector *collector, struct error *err)
+{
+    struct probe_bpf *programs = collector->programs;
+    collector->paused = false;
+    programs->bss->window_ns = clock_ns();
+    /* Exits first, so that no call is seen to start and never to end. */
+    if (!(programs->links.on_syscall_exit = bpf_program__attach(programs->progs.on_syscall_exit)) ||
+        !(programs->links.on_syscall_enter = bpf_program__attach(programs->progs.on_syscall_enter)))
+        return fail_errno(err, "cannot attach the BPF programs again");
+    switch_timers(collector, PERF_EVENT_IOC_ENABLE);
+    return 0;
+}
+
 void collector_detach(struct collector *collector)
 {
     if (collector->detached_ns)
         return;
     collector->detached_ns = clock_ns();
+    collector_pause(collector);
     for (size_t i = 0; i < collector->timers.count; i++)
-        bpf_link__destroy(collector->timers.items[i]);
+        bpf_link__destroy(collector->timers.items[i].link);
     if (collector->programs)
         probe_bpf__detach(collector->programs);
 }

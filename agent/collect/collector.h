@@ -7,10 +7,12 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct collector_options {
     const char *btf;   /* a file, for a kernel that has none of its own; or NULL */
     size_t ring_bytes; /* 0 sizes it to the node */
+    bool count_calls;  /* makes collector_count_calls possible */
     void (*on_sample)(void *context, const struct easey_sample *sample);
     void *context;
 };
@@ -18,6 +20,10 @@ struct collector_options {
 /* All since the payload started. */
 struct counters {
     double wait_seconds[EASEY_ACTIVITIES];
+    double bytes_in[EASEY_ACTIVITIES];
+    double bytes_out[EASEY_ACTIVITIES];
+    double opens;
+    double function_calls;
     double switches;
     double page_faults;
     double peak_bytes;
@@ -37,6 +43,12 @@ int collector_check_btf(const char *btf, struct error *err);
 
 struct collector *collector_new(const struct collector_options *options, struct error *err);
 int collector_attach(struct collector *collector, int cgroup_fd, struct error *err);
+/* Counts one process's calls of the function at an offset in a file. */
+int collector_count_calls(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
+                          struct error *err);
+/* Between windows there are no samples, and syscalls are neither counted nor slowed. */
+void collector_pause(struct collector *collector);
+int collector_resume(struct collector *collector, struct error *err);
 /* Stops counting. What was counted can still be read. */
 void collector_detach(struct collector *collector);
 void collector_free(struct collector *collector);
@@ -50,6 +62,6 @@ void collector_drain(struct collector *collector);
 
 /* The peak is the largest sum seen by any call, so call it regularly. */
 struct counters collector_counters(struct collector *collector);
-/* Most time first. Calls that have not returned count up to the detach. */
+/* Most time first. Calls that have not returned count up to their window's end. */
 void collector_syscalls(const struct collector *collector, struct syscall_list *list,
                         double *total);

@@ -54,8 +54,13 @@ struct counters collector_counters(struct collector *collector)
     bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.totals), &first, cpus);
     uint64_t now_us = (collector->detached_ns ? collector->detached_ns : clock_ns()) / 1000;
     for (const struct easey_totals *cpu = cpus; cpu < cpus + collector->possible_cpus; cpu++) {
-        for (size_t kind = 0; kind < EASEY_ACTIVITIES; kind++)
+        for (size_t kind = 0; kind < EASEY_ACTIVITIES; kind++) {
             waits[kind] += cpu->waits[kind];
+            sum.bytes_in[kind] += (double)cpu->bytes_in[kind];
+            sum.bytes_out[kind] += (double)cpu->bytes_out[kind];
+        }
+        sum.opens += (double)cpu->opens;
+        sum.function_calls += (double)cpu->function_calls;
         sum.switches += (double)cpu->switches;
         sum.page_faults += (double)cpu->page_faults;
         sum.oom_kills += (double)cpu->oom_kills;
@@ -81,16 +86,17 @@ struct counters collector_counters(struct collector *collector)
     return sum;
 }
 
-static void add_unfinished(const struct collector *collector, uint64_t *ns_by_slot)
+void collector_cut_syscalls(struct collector *collector)
 {
+    uint64_t now_ns = clock_ns();
     int fd = bpf_map__fd(collector->programs->maps.threads);
     uint64_t task = 0;
     for (const uint64_t *last = NULL; bpf_map_get_next_key(fd, last, &task) == 0; last = &task) {
         struct easey_thread thread;
-        if (bpf_map_lookup_elem(fd, &task, &thread) == 0 && thread.syscall_start_ns &&
-            thread.syscall_start_ns < collector->detached_ns &&
-            thread.syscall_slot < EASEY_SYSCALL_SLOTS)
-            ns_by_slot[thread.syscall_slot] += collector->detached_ns - thread.syscall_start_ns;
+        if (bpf_map_lookup_elem(fd, &task, &thread) == 0 &&
+            thread.syscall_start_ns > collector->programs->bss->window_ns &&
+            thread.syscall_start_ns < now_ns && thread.syscall_slot < EASEY_SYSCALL_SLOTS)
+            collector->unfinished_ns[thread.syscall_slot] += now_ns - thread.syscall_start_ns;
     }
 }
 
@@ -104,11 +110,9 @@ static int most_time_first(const void *left, const void *right)
 void collector_syscalls(const struct collector *collector, struct syscall_list *list, double *total)
 {
     AUTO_FREE struct easey_syscall_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
-    uint64_t unfinished_ns[EASEY_SYSCALL_SLOTS] = {0};
-    add_unfinished(collector, unfinished_ns);
     *total = 0;
     for (uint32_t slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++) {
-        struct easey_syscall_totals sum = {.ns = unfinished_ns[slot]};
+        struct easey_syscall_totals sum = {.ns = collector->unfinished_ns[slot]};
         if (bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.syscalls), &slot, cpus) < 0)
             continue;
         for (size_t cpu = 0; cpu < collector->possible_cpus; cpu++) {

@@ -23,6 +23,7 @@ struct operand {
 
 /* The operands whose addresses the registers at one pointer still determine, nearest first. */
 struct site {
+    enum instruction_kind instruction; /* the one before the pointer */
     size_t count;
     struct operand operands[OBSERVATION_TOUCHES];
 };

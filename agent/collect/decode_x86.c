@@ -17,6 +17,7 @@ struct instruction {
     uint16_t stepped;  /* registers that it moves by adding to them */
     uint16_t replaced; /* registers that it sets in any other way */
     bool leaves;       /* the next instruction does not follow from this one */
+    enum instruction_kind kind;
     size_t operand_count;
     struct operand operands[2];
 };
@@ -81,10 +82,43 @@ static void add_operand(struct instruction *out, const ZydisDecodedInstruction *
         out->operands[out->operand_count++] = found;
 }
 
+static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded,
+                                     const ZydisDecodedOperand *operands)
+{
+    unsigned bits = 0;
+    bool single = false;
+    bool floating = false;
+    bool memory = false;
+    for (const ZydisDecodedOperand *operand = operands;
+         operand < operands + decoded->operand_count_visible; operand++) {
+        bool in_memory = operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
+        memory |= in_memory;
+        unsigned width = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+                             ? ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value)
+                             : 0;
+        if (width < 128 && !in_memory)
+            continue;
+        bits = width > bits ? width : bits;
+        single |= operand->size <= 64;
+        floating |= operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 ||
+                    operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT64;
+    }
+    if (bits > 128)
+        return bits == 256 ? INSTRUCTION_VECTOR_256 : INSTRUCTION_VECTOR_512;
+    if (bits && single)
+        return floating ? INSTRUCTION_SCALAR_FLOAT : INSTRUCTION_OTHER;
+    /* Scalar code also copies, clears and negates whole registers. */
+    ZydisInstructionCategory category = decoded->meta.category;
+    if (bits && category != ZYDIS_CATEGORY_LOGICAL_FP &&
+        (memory || category != ZYDIS_CATEGORY_DATAXFER))
+        return INSTRUCTION_VECTOR_128;
+    return decoded->mnemonic == ZYDIS_MNEMONIC_PAUSE ? INSTRUCTION_PAUSE : INSTRUCTION_OTHER;
+}
+
 static struct instruction describe(const ZydisDecodedInstruction *decoded,
                                    const ZydisDecodedOperand *operands, size_t offset)
 {
-    struct instruction out = {.offset = offset, .jump = NONE};
+    struct instruction out = {.offset = offset, .jump = NONE, .kind = kind_of(decoded, operands)};
     ZydisInstructionCategory category = decoded->meta.category;
     for (size_t i = 0; i < decoded->operand_count; i++) {
         const ZydisDecodedOperand *operand = &operands[i];
@@ -200,6 +234,8 @@ static void collect(const struct listing *listing, struct span span, uint64_t or
         const struct instruction *instruction = &listing->items[i];
         if (behind > 0 && instruction->leaves && !(span.loops && i == span.last))
             lost = UINT16_MAX;
+        if (behind == 1)
+            site->instruction = instruction->kind;
         for (size_t j = 0; j < instruction->operand_count; j++) {
             struct operand operand = instruction->operands[j];
             uint16_t used = bit(operand.base) | bit(operand.index);
@@ -223,6 +259,7 @@ void decode_site(const uint8_t *code, size_t size, size_t at, uint64_t position,
     struct listing listing = disassemble(code, size, at);
     size_t pointer = index_at(&listing, (int64_t)at);
     site->count = 0;
+    site->instruction = INSTRUCTION_OTHER;
     if (pointer < listing.count)
         collect(&listing, find_span(&listing, pointer), position - at, site);
     free(listing.items);

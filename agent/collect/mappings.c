@@ -1,7 +1,11 @@
 #include "collect/mappings.h"
 
 #include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,8 +25,9 @@ static void parse_line(char *line, struct mappings *mappings)
     mapping->device = strtoull(columns[3], &end, 16) << 32;
     mapping->device |= strtoull(*end ? end + 1 : end, NULL, 16);
     mapping->inode = strtoull(columns[4], NULL, 10);
-    if (mapping->executable)
-        mapping->path = xstrdup(line ? line + strspn(line, " ") : "");
+    const char *path = line ? line + strspn(line, " ") : "";
+    if (mapping->executable || text_after(path, "/dev/"))
+        mapping->path = xstrdup(path);
 }
 
 void mappings_parse(char *text, struct mappings *mappings)
@@ -30,6 +35,19 @@ void mappings_parse(char *text, struct mappings *mappings)
     mappings_free(mappings);
     for (char *line; (line = strsep(&text, "\n"));)
         parse_line(line, mappings);
+}
+
+void mappings_read(pid_t pid, struct mappings *mappings)
+{
+    AUTO_FREE char *path = xformat("/proc/%d/maps", pid);
+    AUTO_FREE char *text = file_peek(AT_FDCWD, path);
+    if (*text)
+        mappings_parse(text, mappings);
+}
+
+char *mapping_file(pid_t pid, const struct mapping *mapping)
+{
+    return xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
 }
 
 static int compare_address(const void *key, const void *item)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct mapping {
     uint64_t start;
@@ -11,7 +12,7 @@ struct mapping {
     uint64_t offset;
     uint64_t device;
     uint64_t inode; /* 0 unless a file backs it */
-    char *path;     /* as the process sees it; only for code */
+    char *path;     /* as the process sees it; only for code and devices */
     bool executable;
 };
 
@@ -22,5 +23,10 @@ struct mappings {
 
 /* Replaces `mappings` from the text of /proc/PID/maps, which it cuts up. */
 void mappings_parse(char *text, struct mappings *mappings);
+/* The same for a process. One that has exited has an empty map, and keeps its last. */
+void mappings_read(pid_t pid, struct mappings *mappings);
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 void mappings_free(struct mappings *mappings);
+
+/* A path to the very file that is mapped, whatever the container has done to its own. */
+char *mapping_file(pid_t pid, const struct mapping *mapping);

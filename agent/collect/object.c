@@ -4,7 +4,6 @@
 #include "base/files.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 
 struct function_samples {
     const char *symbol; /* NULL for all code that has no name */
+    enum code_role role;
     uint64_t count;
 };
 
@@ -42,12 +42,10 @@ void objects_free(struct objects *objects)
     map_clear(&objects->by_key, free_object);
 }
 
-/* map_files gives the very file that is mapped, whatever the container has done to its path. */
 static void open_file(struct objects *objects, struct object *object, pid_t pid,
                       const struct mapping *mapping)
 {
-    AUTO_FREE char *link =
-        xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
+    AUTO_FREE char *link = mapping_file(pid, mapping);
     object->fd = file_open_regular(AT_FDCWD, link);
     if (object->fd >= 0) {
         objects->open_files++;
@@ -70,16 +68,19 @@ static struct object *find_object(struct objects *objects, pid_t pid, const stru
     return object;
 }
 
-static void count_sample(struct object *object, uint64_t offset)
+static enum code_role count_sample(const struct objects *objects, struct object *object,
+                                   uint64_t offset)
 {
     const char *symbol = object->symbols ? elf_symbols_find(object->symbols, offset) : NULL;
     struct function_samples *function = map_get(&object->functions, (uintptr_t)symbol);
     if (!function) {
         function = xcalloc(1, sizeof *function);
         function->symbol = symbol;
+        function->role = libraries_role(objects->libraries, object->path, symbol);
         map_put(&object->functions, (uintptr_t)symbol, function);
     }
     function->count++;
+    return function->role;
 }
 
 /* Large programs have more hot addresses than are worth keeping. */
@@ -113,12 +114,12 @@ static struct site *decode_at(const struct object *object, pid_t pid, const stru
 }
 
 const struct site *objects_sample(struct objects *objects, pid_t pid, const struct mapping *mapping,
-                                  uint64_t ip)
+                                  uint64_t ip, enum code_role *role)
 {
     struct object *object = find_object(objects, pid, mapping);
     uint64_t offset = ip - mapping->start + mapping->offset;
     uint64_t position = object->fd >= 0 ? offset : ip ^ (uint64_t)pid << 42;
-    count_sample(object, offset);
+    *role = count_sample(objects, object, offset);
 
     struct site *site = map_get(&object->sites, position);
     if (site)

@@ -5,22 +5,24 @@
 #include "base/symbols.h"
 #include "collect/decode.h"
 #include "collect/mappings.h"
+#include "easey/libraries.h"
 #include "easey/profile.h"
 
 #include <sys/types.h>
 
 struct objects {
+    const struct libraries *libraries;
     struct map by_key;
     size_t open_files;
     size_t cached_sites;
 };
 
 /*
- * Counts a sample at `ip`, and gives the operands around it. They are NULL if the code cannot be
- * read, and valid until the next call.
+ * Counts a sample at `ip`, and gives its code's role and the operands around it. They are NULL if
+ * the code cannot be read, and valid until the next call.
  */
 const struct site *objects_sample(struct objects *objects, pid_t pid, const struct mapping *mapping,
-                                  uint64_t ip);
+                                  uint64_t ip, enum code_role *role);
 
 /* Adds a hotspot for each function, with its count of samples as its share. */
 void objects_hotspots(const struct objects *objects, struct hotspot_list *list);

@@ -2,10 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/files.h"
 #include "collect/object.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
 #define MAX_PROCESSES 1024
@@ -33,9 +31,11 @@ struct resolver {
     uint64_t unmapped_samples;
 };
 
-struct resolver *resolver_new(void)
+struct resolver *resolver_new(const struct libraries *libraries)
 {
-    return xcalloc(1, sizeof(struct resolver));
+    struct resolver *resolver = xcalloc(1, sizeof *resolver);
+    resolver->objects.libraries = libraries;
+    return resolver;
 }
 
 static void free_process(void *value)
@@ -74,11 +74,7 @@ static bool reread(struct process *process, uint32_t pid, double least_age)
 {
     if (clock_seconds() - process->read_at < least_age)
         return false;
-    AUTO_FREE char *path = xformat("/proc/%u/maps", pid);
-    AUTO_FREE char *text = file_peek(AT_FDCWD, path);
-    /* A process that has exited has an empty map; its last one serves its last samples. */
-    if (*text)
-        mappings_parse(text, &process->mappings);
+    mappings_read((pid_t)pid, &process->mappings);
     process->read_at = clock_seconds();
     return true;
 }
@@ -114,12 +110,16 @@ bool resolver_add(struct resolver *resolver, const struct easey_sample *sample,
     const struct mapping *code = find_code(process, sample);
     resolver->unmapped_samples += !code;
     const struct site *site =
-        code ? objects_sample(&resolver->objects, (pid_t)sample->pid, code, sample->ip) : NULL;
+        code ? objects_sample(&resolver->objects, (pid_t)sample->pid, code, sample->ip, &out->role)
+             : NULL;
     if (!site)
         return false;
 
     out->pid = sample->pid;
     out->tid = sample->tid;
+    out->instruction = site->instruction;
+    if (out->instruction == INSTRUCTION_PAUSE && out->role == ROLE_WORK)
+        out->role = ROLE_BARRIER;
     out->count = 0;
     for (const struct operand *operand = site->operands; operand < site->operands + site->count;
          operand++) {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "easey/events.h"
-#include "easey/observation.h"
+#include "easey/libraries.h"
 #include "easey/profile.h"
 
 struct resolver;
 
-struct resolver *resolver_new(void);
+struct resolver *resolver_new(const struct libraries *libraries);
 void resolver_free(struct resolver *resolver);
 
 /* True if the sample is in user code that could be read; `out` then holds its observation. */

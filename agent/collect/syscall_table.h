@@ -3,5 +3,8 @@
 
 #include "easey/events.h"
 
+#include <stdint.h>
+
 char *syscall_name(unsigned slot);
-enum easey_syscall_kind syscall_kind(unsigned slot);
+/* Bits of enum easey_syscall_kind. */
+uint8_t syscall_kind(unsigned slot);

@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -29,8 +28,8 @@ static int open_directory(int parent, const char *name)
 }
 
 /* Calls `visit` for the cgroup and all beneath it, deepest first. */
-static void walk(int parent, const char *name, int argument,
-                 void (*visit)(int parent, const char *name, int dir, int argument))
+static void walk(int parent, const char *name, void *argument,
+                 void (*visit)(int parent, const char *name, int dir, void *argument))
 {
     AUTO_CLOSE int dir = open_directory(parent, name);
     CLEANUP(strings_free) struct strings names = {0};
@@ -41,22 +40,29 @@ static void walk(int parent, const char *name, int argument,
     visit(parent, name, dir, argument);
 }
 
-static void signal_members(int parent __attribute__((unused)),
-                           const char *name __attribute__((unused)), int dir, int signal_number)
+static void add_members(int parent __attribute__((unused)),
+                        const char *name __attribute__((unused)), int dir, void *pids)
 {
     AUTO_FREE char *members = file_peek(dir, "cgroup.procs");
     for (char *rest = members, *line; (line = strsep(&rest, "\n"));) {
         /* Processes outside our PID namespace are listed as 0. */
         long pid = strtol(line, NULL, 10);
         if (pid > 0)
-            kill((pid_t)pid, signal_number);
+            *LIST_ADD((struct pid_list *)pids) = (pid_t)pid;
     }
 }
 
 static void remove_one(int parent, const char *name, int dir __attribute__((unused)),
-                       int argument __attribute__((unused)))
+                       void *argument __attribute__((unused)))
 {
     unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+struct pid_list cgroup_members(const struct cgroup *cgroup)
+{
+    struct pid_list members = {0};
+    walk(cgroup->fd, ".", &members, add_members);
+    return members;
 }
 
 void cgroup_signal(const struct cgroup *cgroup, int signal_number)
@@ -64,7 +70,10 @@ void cgroup_signal(const struct cgroup *cgroup, int signal_number)
     if (signal_number == SIGKILL && !fallback_forced("cgroup-kill") &&
         file_poke(cgroup->fd, "cgroup.kill", "1") == 0)
         return;
-    walk(cgroup->fd, ".", signal_number, signal_members);
+    struct pid_list members = cgroup_members(cgroup);
+    for (size_t i = 0; i < members.count; i++)
+        kill(members.items[i], signal_number);
+    free(members.items);
 }
 
 bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds)
@@ -90,7 +99,7 @@ static void destroy_within(struct cgroup *cgroup, double seconds)
     for (double wait = 0; !cgroup_wait_empty(cgroup, wait) && clock_seconds() < deadline;
          wait = 0.05)
         cgroup_signal(cgroup, SIGKILL);
-    walk(cgroup->home_fd, cgroup->name, 0, remove_one);
+    walk(cgroup->home_fd, cgroup->name, NULL, remove_one);
     close_fd(&cgroup->fd);
 }
 
@@ -159,15 +168,8 @@ int cgroup_add(const struct cgroup *cgroup, pid_t pid, struct error *err)
     return 0;
 }
 
-static double microseconds_after(const char *text, const char *key)
-{
-    const char *found = strstr(text, key);
-    return found ? strtod(found + strlen(key), NULL) * 1e-6 : NAN;
-}
-
 struct cgroup_cpu cgroup_cpu(const struct cgroup *cgroup)
 {
-    AUTO_FREE char *text = file_peek(cgroup->fd, "cpu.stat");
-    return (struct cgroup_cpu){microseconds_after(text, "user_usec "),
-                               microseconds_after(text, "system_usec ")};
+    return (struct cgroup_cpu){1e-6 * file_peek_number(cgroup->fd, "cpu.stat", "user_usec "),
+                               1e-6 * file_peek_number(cgroup->fd, "cpu.stat", "system_usec ")};
 }

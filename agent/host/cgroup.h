@@ -13,6 +13,11 @@ struct cgroup_home {
 
 /* `proc_self` is "/proc/self", or a recorded copy. */
 int cgroup_find_home(const char *proc_self, struct cgroup_home *home, struct error *err);
+/* The same in the v1 tree of a controller, or in the v2 tree if it has none. */
+int cgroup_find_controller(const char *proc_self, const char *controller, struct cgroup_home *home,
+                           struct error *err);
+/* Moves `path` to its parent. False at the top. */
+bool cgroup_home_ascend(struct cgroup_home *home);
 void cgroup_home_free(struct cgroup_home *home);
 
 struct cgroup {
@@ -27,7 +32,14 @@ int cgroup_create(int home_fd, struct cgroup *cgroup, struct error *err);
 int cgroup_open(int home_fd, const char *name, struct cgroup *cgroup, struct error *err);
 
 int cgroup_add(const struct cgroup *cgroup, pid_t pid, struct error *err);
-/* Signals every process in it and in cgroups beneath it. */
+
+struct pid_list {
+    pid_t *items;
+    size_t count;
+};
+
+/* The processes in it and in cgroups beneath it. The caller frees `items`. */
+struct pid_list cgroup_members(const struct cgroup *cgroup);
 void cgroup_signal(const struct cgroup *cgroup, int signal_number);
 bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds);
 /* Kills what is in it, removes it and closes it. */

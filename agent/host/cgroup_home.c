@@ -1,4 +1,4 @@
-/* Finds the caller's place in the v2 tree, wherever that is mounted. */
+/* Finds the caller's place in a cgroup tree, wherever that is mounted. */
 #include "host/cgroup.h"
 
 #include "base/alloc.h"
@@ -27,9 +27,19 @@ static char *unescape(char *path)
     return path;
 }
 
-static bool match_mount(char *line, const char *own, struct cgroup_home *home)
+static bool lists(const char *words, const char *word)
 {
-    if (!strstr(line, " - cgroup2 "))
+    AUTO_FREE char *list = xformat(",%s,", words);
+    AUTO_FREE char *wanted = xformat(",%s,", word);
+    return strstr(list, wanted);
+}
+
+/* `controller` is "" for the v2 tree. */
+static bool match_mount(char *line, const char *controller, const char *own,
+                        struct cgroup_home *home)
+{
+    if (!strstr(line, *controller ? " - cgroup " : " - cgroup2 ") ||
+        (*controller && !lists(strrchr(line, ' ') + 1, controller)))
         return false;
     char *columns[5];
     for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -44,7 +54,8 @@ static bool match_mount(char *line, const char *own, struct cgroup_home *home)
     return true;
 }
 
-int cgroup_find_home(const char *proc_self, struct cgroup_home *home, struct error *err)
+static int find(const char *proc_self, const char *controller, struct cgroup_home *home,
+                struct error *err)
 {
     AUTO_FREE char *cgroups_path = xformat("%s/cgroup", proc_self);
     AUTO_FREE char *mounts_path = xformat("%s/mountinfo", proc_self);
@@ -55,13 +66,36 @@ int cgroup_find_home(const char *proc_self, struct cgroup_home *home, struct err
         return -1;
 
     const char *own = NULL;
-    for (char *rest = cgroups.data, *line; !own && (line = strsep(&rest, "\n"));)
-        own = text_after(line, "0::");
+    for (char *rest = cgroups.data, *line; !own && (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *controllers = strsep(&line, ":");
+        if (line && lists(controllers, controller))
+            own = line;
+    }
     for (char *rest = mounts.data, *line; own && (line = strsep(&rest, "\n"));)
-        if (match_mount(line, own, home))
+        if (match_mount(line, controller, own, home))
             return 0;
     return fail(err, "no cgroup v2 tree is mounted; mount one with \"mkdir -p /run/cgroup2 && "
                      "mount -t cgroup2 none /run/cgroup2\", which leaves v1 controllers alone");
+}
+
+int cgroup_find_home(const char *proc_self, struct cgroup_home *home, struct error *err)
+{
+    return find(proc_self, "", home, err);
+}
+
+int cgroup_find_controller(const char *proc_self, const char *controller, struct cgroup_home *home,
+                           struct error *err)
+{
+    return find(proc_self, controller, home, err) == 0 ? 0 : find(proc_self, "", home, err);
+}
+
+bool cgroup_home_ascend(struct cgroup_home *home)
+{
+    char *slash = strrchr(home->path + strlen(home->mount_point), '/');
+    if (slash)
+        *slash = '\0';
+    return slash;
 }
 
 void cgroup_home_free(struct cgroup_home *home)

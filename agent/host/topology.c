@@ -91,6 +91,11 @@ static char *cpu_name(hwloc_topology_t machine)
                            : xstrndup(name, length);
 }
 
+static int vector_bits(void)
+{
+    return __builtin_cpu_supports("avx512f") ? 512 : __builtin_cpu_supports("avx") ? 256 : 128;
+}
+
 int topology_load(struct topology *topology, struct error *err)
 {
     hwloc_topology_t machine = NULL;
@@ -106,6 +111,7 @@ int topology_load(struct topology *topology, struct error *err)
     } else {
         topology->cpu = cpu_name(machine);
         topology->memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+        topology->vector_bits = vector_bits();
         read_caches(machine, topology);
         read_cores(machine, topology);
     }
@@ -130,7 +136,8 @@ void topology_describe(const struct topology *topology, struct host *host)
                           .cpu = xstrdup(topology->cpu),
                           .kernel = xstrdup(system.release),
                           .cores = (double)topology->cores,
-                          .llc_bytes = topology->llc_bytes};
+                          .llc_bytes = topology->llc_bytes,
+                          .vector_bits = topology->vector_bits};
 }
 
 int topology_check_supported(struct error *err)

@@ -15,6 +15,7 @@ struct topology {
     size_t llc_count; /* in the whole node */
     double llc_bytes; /* of one; NAN if unknown */
     double memory_bytes;
+    int vector_bits;
     /* One CPU of each core that we may use, ordered so that any first few are spread widely. */
     struct cpu_list usable;
     /* For each CPU number, which last-level cache it has. */

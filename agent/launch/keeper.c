@@ -60,6 +60,7 @@ static int keep_payload(struct keeper *keeper, struct cgroup *cgroup, struct err
     /* Out of the agent's process group, so that killing the group leaves us to clean up. */
     setsid();
     close_fd(&keeper->output_fd);
+    close_fd(&keeper->error_fd);
     if (cgroup_create(keeper->home_fd, cgroup, err) < 0 ||
         cgroup_add(cgroup, keeper->payload, err) < 0)
         return -1;

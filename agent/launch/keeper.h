@@ -24,6 +24,7 @@ struct keeper {
     sigset_t signal_mask;
     int agent_fd;
     int output_fd;
+    int error_fd;
 
     int children_fd;
     int gate_fd;        /* the starter's own */

@@ -7,15 +7,17 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 struct launch {
     struct keeper keeper;
     pid_t keeper_pid;
     int keeper_fd;
-    int output_fd;
+    int output_fds[OUTPUT_STREAMS];
     struct cgroup cgroup;
 };
 
@@ -30,17 +32,46 @@ static pid_t fork_into_pid_namespace(void)
     return pid;
 }
 
-/* The container's user owns the pipe, or it could not open /dev/stdout. */
-static int open_output(struct launch *launch)
+/* Raw, so that the bytes come through as they were written. */
+static int open_terminal(int ends[2])
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    struct termios modes;
+    ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (ends[0] < 0 || unlockpt(ends[0]) < 0 || tcgetattr(ends[0], &modes) < 0)
         return -1;
-    launch->output_fd = ends[0];
-    launch->keeper.output_fd = ends[1];
-    if (fchown(ends[1], launch->keeper.identity.uid, launch->keeper.identity.gid) < 0)
+    cfmakeraw(&modes);
+    ends[1] = ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    return ends[1] < 0 ? -1 : tcsetattr(ends[1], TCSANOW, &modes);
+}
+
+static int open_stream(bool terminal, int *ours, int *theirs)
+{
+    int ends[2] = {-1, -1};
+    int result = terminal ? open_terminal(ends) : pipe2(ends, O_CLOEXEC);
+    *ours = ends[0];
+    *theirs = ends[1];
+    return result < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
+}
+
+static int open_outputs(struct launch *launch)
+{
+    struct keeper *keeper = &launch->keeper;
+    const struct launch_plan *plan = keeper->plan;
+    if (!plan->root && !plan->watch_output)
+        return 0;
+    if (open_stream(plan->watch_output, &launch->output_fds[OUTPUT_STANDARD], &keeper->output_fd) <
+        0)
         return -1;
-    return fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    /* The container's user owns it, or it could not open /dev/stdout. */
+    if (plan->root)
+        return fchown(keeper->output_fd, keeper->identity.uid, keeper->identity.gid);
+    return open_stream(false, &launch->output_fds[OUTPUT_ERROR], &keeper->error_fd);
+}
+
+static void close_outputs(struct launch *launch)
+{
+    for (size_t i = 0; i < OUTPUT_STREAMS; i++)
+        close_fd(&launch->output_fds[i]);
 }
 
 static int start_keeper(struct launch *launch, struct error *err)
@@ -52,8 +83,7 @@ static int start_keeper(struct launch *launch, struct error *err)
     keeper->home_fd = open(keeper->home.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (keeper->home_fd < 0)
         return fail_errno(err, "cannot open %s", keeper->home.path);
-    if ((keeper->plan->root && open_output(launch) < 0) ||
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+    if (open_outputs(launch) < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(err, "cannot make the payload's pipes");
     launch->keeper_fd = ends[0];
     keeper->agent_fd = ends[1];
@@ -63,7 +93,7 @@ static int start_keeper(struct launch *launch, struct error *err)
     launch->keeper_pid = keeper->starter->own_pid_namespace ? fork_into_pid_namespace() : fork();
     if (launch->keeper_pid == 0) {
         close_fd(&launch->keeper_fd);
-        close_fd(&launch->output_fd);
+        close_outputs(launch);
         keeper_run(keeper);
         _exit(0);
     }
@@ -82,15 +112,17 @@ struct launch *launch_new(const struct launch_plan *plan, const sigset_t *signal
                    .home_fd = -1,
                    .agent_fd = -1,
                    .output_fd = -1,
+                   .error_fd = -1,
                    .gate_fd = -1,
                    .payload_status = -1},
         .keeper_fd = -1,
-        .output_fd = -1,
+        .output_fds = {-1, -1},
         .cgroup = {.fd = -1},
     };
     int result = start_keeper(launch, err);
     close_fd(&launch->keeper.agent_fd);
     close_fd(&launch->keeper.output_fd);
+    close_fd(&launch->keeper.error_fd);
     if (result == 0)
         return launch;
     launch_free(launch);
@@ -158,9 +190,9 @@ const char *launch_runtime(const struct launch *launch)
     return launch->keeper.starter->runtime;
 }
 
-int launch_output_fd(const struct launch *launch)
+int launch_output_fd(const struct launch *launch, enum output_stream stream)
 {
-    return launch->output_fd;
+    return launch->output_fds[stream];
 }
 
 int launch_event_fd(const struct launch *launch)
@@ -177,7 +209,7 @@ void launch_free(struct launch *launch)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper_pid, NULL, 0));
     /* Normally gone already; but the keeper can be killed too. */
     cgroup_destroy(&launch->cgroup);
-    close_fd(&launch->output_fd);
+    close_outputs(launch);
     close_fd(&launch->keeper.home_fd);
     cgroup_home_free(&launch->keeper.home);
     free(launch);

@@ -35,12 +35,20 @@ struct launch_plan {
     struct strings environment; /* all of it */
     const char *workdir;        /* NULL leaves a plain command where it is */
     bool output_to_stderr;      /* for a plain command; a container's output goes to a pipe */
+    /* Even a plain command's output comes to us, and by a terminal, so that it is not buffered. */
+    bool watch_output;
 
     /* Only for containers. */
     const char *root;
     uid_t uid; /* as the container sees them */
     gid_t gid;
     struct mount_list mounts;
+};
+
+enum output_stream {
+    OUTPUT_STANDARD,
+    OUTPUT_ERROR,
+    OUTPUT_STREAMS,
 };
 
 struct launch;
@@ -58,8 +66,9 @@ void launch_release(struct launch *launch);
 const struct cgroup *launch_cgroup(const struct launch *launch);
 /* NULL for a plain command. */
 const char *launch_runtime(const struct launch *launch);
-/* A container's output, without blocking; -1 for a plain command. */
-int launch_output_fd(const struct launch *launch);
+/* The payload's output, without blocking; -1 unless it comes to us. A container has just the first.
+ */
+int launch_output_fd(const struct launch *launch, enum output_stream stream);
 /* Readable once launch_wait_held or launch_wait_exit would not wait. */
 int launch_event_fd(const struct launch *launch);
 /* Gives the payload's wait status. */

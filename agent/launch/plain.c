@@ -25,6 +25,10 @@ static void become_payload(const struct keeper *keeper, int gate, struct error *
     }
     if (plan->output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (plan->watch_output) {
+        dup2(keeper->output_fd, STDOUT_FILENO);
+        dup2(keeper->error_fd, STDERR_FILENO);
+    }
     sigprocmask(SIG_SETMASK, &keeper->signal_mask, NULL);
     environ = plan->environment.items;
     execvp(program, plan->command.items);

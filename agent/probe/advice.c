@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+#define LEAST_VECTOR_SHARE 0.1
+#define LEAST_ARITHMETIC_SHARE 0.3
+
 /* Of several ratings of one CPU, the one of this very node, or else of as many cores. */
 static const struct target *find_by_cpu(const struct target_list *targets, const struct host *host)
 {
@@ -64,6 +67,7 @@ static const char *kind_of_node(const char *class)
     static const char *const kinds[][2] = {
         {"cpu", "compute"}, {"memory", "bandwidth"},      {"mixed", "balanced"},
         {"io", "storage"},  {"communication", "network"}, {"idle", "any"},
+        {"gpu", "gpu"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_is(kinds[i][0], class))
@@ -82,12 +86,25 @@ static void add_placement(const struct placement *placement, struct profile *pro
         return;
     }
     char *reason =
-        placement->exclusion == EXCLUDED_FOR_ARCH
+        placement->exclusion == EXCLUDED_FOR_GPU ? xstrdup("it has no GPU")
+        : placement->exclusion == EXCLUDED_FOR_ARCH
             ? xformat("it is %s, and the program is for %s", target->arch, profile->host.arch)
             : xformat("it has %s of memory, and the program used %s",
                       text_size(target->memory_bytes).text,
                       text_size(profile->memory.peak_bytes).text);
     *LIST_ADD(&advice->excluded) = (struct excluded_target){xstrdup(target->name), reason};
+}
+
+/* Code that is built for any x86-64 has scalar or 128-bit instructions only. */
+static double vectors_unused(const struct profile *profile)
+{
+    const struct instruction_mix *mix = &profile->instructions;
+    bool wide = mix->vector_bits > 128;
+    if (isnan(mix->vector_share))
+        return NAN;
+    return profile->host.vector_bits > 128 && text_is(profile->verdict.class_name, "cpu") &&
+           !(wide && mix->vector_share >= LEAST_VECTOR_SHARE) &&
+           mix->scalar_float_share + mix->vector_share >= LEAST_ARITHMETIC_SHARE;
 }
 
 void advise(const struct advisor *advisor, struct profile *profile)
@@ -97,11 +114,14 @@ void advise(const struct advisor *advisor, struct profile *profile)
     if (!advice->kind)
         return;
     advice->from = xstrdup(advisor->from ? advisor->from->name : NULL);
-    advice->double_core_speedup = round(100 * speedup_with(&profile->time, 2, 1)) / 100;
-    advice->double_bandwidth_speedup = round(100 * speedup_with(&profile->time, 1, 2)) / 100;
-
     struct workload work = {profile->time, profile->verdict.busy_cores, profile->memory.peak_bytes,
-                            profile->host.arch};
+                            profile->host.arch, text_is(advice->kind, "gpu")};
+    if (!work.uses_gpu) {
+        advice->vectors_unused = vectors_unused(profile);
+        advice->double_core_speedup = round(100 * speedup_with(&profile->time, 2, 1)) / 100;
+        advice->double_bandwidth_speedup = round(100 * speedup_with(&profile->time, 1, 2)) / 100;
+    }
+
     struct target_list candidates = {advisor->known.items, advisor->candidates};
     AUTO_FREE struct placement *placements = xcalloc(candidates.count, sizeof *placements);
     place(&work, advisor->from, &candidates, placements);

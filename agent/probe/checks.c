@@ -5,7 +5,7 @@
 #include "collect/collector.h"
 #include "probe/advice.h"
 #include "probe/plan.h"
-#include "profile/model_file.h"
+#include "store/store.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -133,11 +133,18 @@ static enum check_result check_store(const struct settings *settings, struct err
 static enum check_result check_model(const struct settings *settings, struct error *finding)
 {
     CLEANUP(model_free) struct model_file model = {0};
-    if (model_load(settings->model, &model, finding) < 0)
+    CLEANUP(libraries_free) struct libraries libraries = {0};
+    CLEANUP(topology_free) struct topology topology = {0};
+    if (topology_load(&topology, finding) < 0 ||
+        store_choose_model(settings, topology.cpu, &model, finding) < 0 ||
+        store_load_libraries(settings, &libraries, finding) < 0)
         return CHECK_MISSING;
-    AUTO_FREE char *cpus = strings_join(&model.cpus, ", ");
-    return found(CHECK_OK, finding, "%s, trained on %s", model.name,
-                 *cpus ? cpus : "unnamed processors");
+    if (model_knows_cpu(&model, topology.cpu))
+        return found(CHECK_OK, finding, "%s, trained on this kind of processor", model.name);
+    return found(CHECK_NOTE, finding,
+                 "%s was trained on other processors; for closer estimates, run scripts/retrain "
+                 "from the source",
+                 model.name);
 }
 
 static enum check_result check_targets(const struct settings *settings, struct error *finding)

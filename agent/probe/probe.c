@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "easey/verdict.h"
-#include "probe/recorder.h"
+#include "easey/phases.h"
 #include "probe/summary.h"
 
 #include <fcntl.h>
@@ -14,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SLICE_SECONDS 0.1
 #define START_SECONDS 30.0
 /* Between SIGTERM and SIGKILL. */
 #define GRACE_SECONDS 2.0
@@ -22,12 +20,12 @@
 
 struct probe {
     const struct probe_options *options;
+    const struct launch_plan *plan;
     struct launch *launch;
-    struct collector *collector;
-    struct recorder *recorder;
+    struct sampler sampler;
     sigset_t old_mask;
     int signal_fd;
-    int output_fd; /* the launch's, until it ends */
+    int output_fds[OUTPUT_STREAMS]; /* the launch's, until they end */
     int interrupt;
     int status; /* the payload's, if it ended by itself */
     const char *ended;
@@ -67,13 +65,22 @@ static bool take_signal(struct probe *p)
 /* False once there is nothing to read for now. */
 static bool relay_output(struct probe *p)
 {
-    char chunk[OUTPUT_CHUNK_BYTES];
-    ssize_t got = read(p->output_fd, chunk, sizeof chunk);
-    if (got > 0)
-        p->options->on_output(chunk, (size_t)got);
-    if (got == 0)
-        p->output_fd = -1;
-    return got > 0;
+    bool any = false;
+    for (enum output_stream stream = 0; stream < OUTPUT_STREAMS; stream++) {
+        char chunk[OUTPUT_CHUNK_BYTES];
+        ssize_t got =
+            p->output_fds[stream] < 0 ? 0 : read(p->output_fds[stream], chunk, sizeof chunk);
+        /* A terminal ends with an error. */
+        if (got == 0 || (got < 0 && errno != EAGAIN))
+            p->output_fds[stream] = -1;
+        if (got <= 0)
+            continue;
+        any = true;
+        if (!p->ended)
+            pace_read(p->options->pace, stream, chunk, (size_t)got, sampler_seconds(&p->sampler));
+        p->options->on_output(p->plan, stream, chunk, (size_t)got);
+    }
+    return any;
 }
 
 /* True if the keeper has something to say. A signal ends the wait too. */
@@ -88,34 +95,31 @@ static bool wait_for_keeper(struct probe *p, int milliseconds)
 static int explain_no_start(struct probe *p, struct error *err)
 {
     char output[1024] = "";
-    if (read(p->output_fd, output, sizeof output - 1) < 0)
+    if (read(p->output_fds[OUTPUT_STANDARD], output, sizeof output - 1) < 0)
         output[0] = '\0';
     return launch_explain_no_start(p->launch, output, err);
 }
 
-static int start(struct probe *p, const struct launch_plan *plan, struct error *err)
+static int start(struct probe *p, struct error *err)
 {
     /* The keeper is forked first, so that it holds no BPF program; it prepares while they load. */
-    p->launch = launch_new(plan, &p->old_mask, err);
+    p->launch = launch_new(p->plan, &p->old_mask, err);
     if (!p->launch)
         return -1;
-    p->output_fd = launch_output_fd(p->launch);
-    p->recorder = recorder_new(p->options->topology, &p->options->memory);
-    struct collector_options collecting = {p->options->btf, p->options->ring_bytes,
-                                           recorder_on_sample, p->recorder};
-    p->collector = collector_new(&collecting, err);
-    if (!p->collector)
+    for (enum output_stream stream = 0; stream < OUTPUT_STREAMS; stream++)
+        p->output_fds[stream] = launch_output_fd(p->launch, stream);
+    if (sampler_load(&p->sampler, p->options, err) < 0)
         return -1;
 
     double deadline = clock_seconds() + START_SECONDS;
     if (wait_for_keeper(p, clock_ms_until(deadline))) {
         if (launch_wait_held(p->launch, err) < 0 ||
-            collector_attach(p->collector, launch_cgroup(p->launch)->fd, err) < 0)
+            sampler_attach(&p->sampler, launch_cgroup(p->launch), err) < 0)
             return -1;
         launch_release(p->launch);
         while (!p->interrupt && clock_seconds() < deadline) {
             bool ended = wait_for_keeper(p, 1);
-            if (collector_started(p->collector) > 0)
+            if (collector_started(p->sampler.collector) > 0)
                 return 0;
             if (ended)
                 return launch_wait_exit(p->launch, &p->status, err) < 0 ? -1
@@ -128,35 +132,58 @@ static int start(struct probe *p, const struct launch_plan *plan, struct error *
                 START_SECONDS);
 }
 
+static bool awaits_progress(const struct probe *p)
+{
+    const struct pace *pace = p->options->pace;
+    return pace->total > 0 && !progress_is_enough(&pace->log, sampler_setup_seconds(&p->sampler));
+}
+
+/* In seconds from the start. */
+static double time_limit(const struct probe *p)
+{
+    const struct probe_options *options = p->options;
+    if (!isnan(options->duration))
+        return options->skip + options->duration;
+    if (options->pace->log.count && awaits_progress(p))
+        return options->skip + LONGEST_DEFAULT_SECONDS;
+    return default_duration(&p->sampler.recorder->timeline, &options->model->regression);
+}
+
+static bool has_seen_enough(const struct probe *p)
+{
+    return p->options->stop_when_stable && !awaits_progress(p) &&
+           verdict_is_stable(&p->sampler.recorder->timeline, &p->options->model->regression);
+}
+
 static int sample(struct probe *p, struct error *err)
 {
-    double started = collector_started(p->collector);
-    double deadline = started + p->options->duration;
-    double slice_end = started + SLICE_SECONDS;
-    while (!p->ended) {
+    struct sampler *sampler = &p->sampler;
+    double started = collector_started(sampler->collector);
+    for (double limit = time_limit(p); !p->ended;) {
         struct pollfd events[] = {{.fd = launch_event_fd(p->launch), .events = POLLIN},
-                                  {.fd = p->output_fd, .events = POLLIN},
                                   {.fd = p->signal_fd, .events = POLLIN},
-                                  {.fd = collector_fd(p->collector), .events = POLLIN}};
-        poll(events, COUNT_OF(events), clock_ms_until(fmin(slice_end, deadline)));
-        collector_drain(p->collector);
-        if (events[1].revents)
+                                  {.fd = p->output_fds[OUTPUT_STANDARD], .events = POLLIN},
+                                  {.fd = p->output_fds[OUTPUT_ERROR], .events = POLLIN},
+                                  {.fd = collector_fd(sampler->collector), .events = POLLIN}};
+        poll(events, COUNT_OF(events),
+             clock_ms_until(started + fmin(sampler->next_seconds, limit)));
+        collector_drain(sampler->collector);
+        if (events[2].revents || events[3].revents)
             relay_output(p);
 
-        double now = clock_seconds();
-        if (events[2].revents && take_signal(p)) {
+        double now = sampler_seconds(sampler);
+        if (events[1].revents && take_signal(p)) {
             p->ended = "interrupted";
         } else if (events[0].revents) {
             p->ended = "exited";
             return launch_wait_exit(p->launch, &p->status, err);
-        } else if (now >= deadline) {
+        } else if (now >= limit) {
             p->ended = "duration";
-        } else if (now >= slice_end) {
-            recorder_end_slice(p->recorder, collector_counters(p->collector), now - started);
-            slice_end = now + SLICE_SECONDS;
-            if (p->options->stop_when_stable &&
-                verdict_is_stable(&p->recorder->timeline, &p->options->model->regression))
-                p->ended = "stable";
+        } else if (now >= sampler->next_seconds) {
+            if (sampler_advance(sampler, err) < 0)
+                return -1;
+            limit = time_limit(p);
+            p->ended = has_seen_enough(p) ? "stable" : NULL;
         }
     }
     return 0;
@@ -175,7 +202,7 @@ static void stop(struct probe *p)
             break;
         }
     }
-    for (int chunk = 0; chunk < 64 && relay_output(p); chunk++)
+    for (int chunk = 0; chunk < 256 && relay_output(p); chunk++)
         continue;
 }
 
@@ -189,27 +216,19 @@ static void describe_ending(const struct probe *p, struct run *run)
     run->signal = WIFSIGNALED(p->status) ? (double)WTERMSIG(p->status) : NAN;
 }
 
-static int watch(struct probe *p, const struct launch_plan *plan, struct profile *profile,
-                 struct error *err)
+static int watch(struct probe *p, struct profile *profile, struct error *err)
 {
-    if (catch_signals(p, err) < 0 || start(p, plan, err) < 0)
+    if (catch_signals(p, err) < 0 || start(p, err) < 0)
         return -1;
     double cpu_before = own_cpu_seconds();
     if (sample(p, err) < 0)
         return -1;
 
-    /* Detached before the stop, since how the payload takes SIGTERM is no part of its work. */
-    double seconds = clock_seconds() - collector_started(p->collector);
-    struct cgroup_cpu cpu = cgroup_cpu(launch_cgroup(p->launch));
-    collector_detach(p->collector);
-    collector_drain(p->collector);
-    recorder_end_slice(p->recorder, collector_counters(p->collector), seconds);
+    /* Finished before the stop, since how the payload takes SIGTERM is no part of its work. */
+    sampler_finish(&p->sampler);
     profile->run.probe_cpu_seconds = own_cpu_seconds() - cpu_before;
     stop(p);
-
-    summarise_usage(p->recorder, cpu, profile);
-    collector_syscalls(p->collector, &profile->syscalls, &profile->syscall_total);
-    summarise_verdict(&p->recorder->timeline, p->options->model, profile);
+    summarise(&p->sampler, p->status < 0, profile);
     describe_ending(p, &profile->run);
     return 0;
 }
@@ -217,11 +236,11 @@ static int watch(struct probe *p, const struct launch_plan *plan, struct profile
 int probe_run(const struct launch_plan *plan, const struct probe_options *options,
               struct profile *profile, int *interrupt, struct error *err)
 {
-    struct probe p = {.options = options, .signal_fd = -1, .output_fd = -1, .status = -1};
-    int result = watch(&p, plan, profile, err);
+    struct probe p = {
+        .options = options, .plan = plan, .signal_fd = -1, .output_fds = {-1, -1}, .status = -1};
+    int result = watch(&p, profile, err);
     launch_free(p.launch);
-    collector_free(p.collector);
-    recorder_free(p.recorder);
+    sampler_free(&p.sampler);
     while (take_signal(&p))
         continue;
     close_fd(&p.signal_fd);

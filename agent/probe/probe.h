@@ -1,26 +1,33 @@
 /* The one loop: start the payload held, attach, release, sample, stop. */
 #pragma once
 
-#include "easey/observation.h"
+#include "easey/libraries.h"
 #include "host/topology.h"
 #include "launch/launch.h"
+#include "probe/pace.h"
 #include "profile/model_file.h"
 
 struct probe_options {
-    double duration; /* in seconds; INFINITY lets the payload finish */
+    double skip;     /* these two in seconds, one after the other */
+    double duration; /* INFINITY lets the payload finish; NAN is the default, which can grow */
     bool stop_when_stable;
+    bool in_windows; /* once the default duration has passed */
+    struct pace *pace;
+    const struct libraries *libraries;
     const char *btf;
     size_t ring_bytes;
     const struct model_file *model;
     const struct topology *topology;
     struct memory_system memory;
-    /* Takes a container's output. */
-    void (*on_output)(const char *data, size_t size);
+    /* Takes the output that comes to us. */
+    void (*on_output)(const struct launch_plan *plan, enum output_stream stream, const char *data,
+                      size_t size);
 };
 
 /*
  * Fills in all that the run shows, which is all of the profile but its id, subject, host and
- * recommendation. `*interrupt` is the signal that cut it short, or 0. Returns with nothing running.
+ * recommendation; the host must be there already. `*interrupt` is the signal that cut it short, or
+ * 0. Returns with nothing running.
  */
 int probe_run(const struct launch_plan *plan, const struct probe_options *options,
               struct profile *profile, int *interrupt, struct error *err);

@@ -5,12 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory)
+struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
+                              const struct libraries *libraries, double skip_seconds)
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
     recorder->topology = topology;
-    recorder->resolver = resolver_new();
-    recorder->locality = locality_new(memory);
+    recorder->resolver = resolver_new(libraries);
+    recorder->locality.memory = *memory;
+    recorder->timeline.skip_seconds = skip_seconds;
     recorder->samples_by_cache = xcalloc(topology->llc_count, sizeof *recorder->samples_by_cache);
     return recorder;
 }
@@ -20,9 +22,56 @@ void recorder_free(struct recorder *recorder)
     if (!recorder)
         return;
     resolver_free(recorder->resolver);
-    locality_free(recorder->locality);
+    map_clear(&recorder->threads, free);
     free(recorder->samples_by_cache);
     free(recorder);
+}
+
+static struct recorded_thread *find_thread(struct recorder *recorder,
+                                           const struct easey_sample *sample)
+{
+    struct recorded_thread *thread = map_get(&recorder->threads, sample->tid);
+    if (thread)
+        return thread;
+    if (recorder->threads.count >= EASEY_MAX_THREADS)
+        map_clear(&recorder->threads, free);
+    thread = xcalloc(1, sizeof *thread);
+    thread->steady.pid = sample->pid;
+    map_put(&recorder->threads, sample->tid, thread);
+    return thread;
+}
+
+/* These two give the count that the sample belongs in. */
+static double *observe(struct recorder *recorder, struct recorded_thread *thread,
+                       const struct observation *observation)
+{
+    struct slice *slice = &recorder->open;
+    recorder->message_samples += observation->role == ROLE_MESSAGES;
+    thread->spins = observation->role == ROLE_MESSAGES || observation->role == ROLE_BARRIER;
+    if (thread->spins)
+        return &slice->spin_samples;
+    slice->loader_samples += observation->role == ROLE_LOADING;
+    slice->instructions[observation->instruction]++;
+    locality_add(&recorder->locality, observation, &slice->scores);
+    return &slice->decoded_samples;
+}
+
+static double *count_unread(struct slice *slice, const struct recorded_thread *thread,
+                            enum easey_activity activity)
+{
+    switch (activity) {
+    case EASEY_ACTIVITY_USER:
+        return &slice->blind_samples;
+    case EASEY_ACTIVITY_FILE:
+        return &slice->file_samples;
+    case EASEY_ACTIVITY_SOCKET:
+        return &slice->socket_samples;
+    case EASEY_ACTIVITY_SWAP:
+        return &slice->swap_samples;
+    default:
+        /* Spin loops poll and yield, and spend much of their time in the kernel for it. */
+        return thread->spins ? &slice->spin_samples : &slice->kernel_samples;
+    }
 }
 
 void recorder_on_sample(void *context, const struct easey_sample *sample)
@@ -30,21 +79,16 @@ void recorder_on_sample(void *context, const struct easey_sample *sample)
     struct recorder *recorder = context;
     struct slice *slice = &recorder->open;
     const struct cpu_list *caches = &recorder->topology->llc_of_cpu;
+    struct recorded_thread *thread = find_thread(recorder, sample);
     struct observation observation;
+    double *count = resolver_add(recorder->resolver, sample, &observation)
+                        ? observe(recorder, thread, &observation)
+                        : count_unread(slice, thread, sample->activity);
+    bool waits = count == &slice->spin_samples || count == &slice->socket_samples;
+    *count += 1;
+    *(waits ? &thread->spin_samples : &thread->work_samples) += 1;
     recorder->samples++;
     recorder->samples_by_cache[sample->cpu < caches->count ? caches->items[sample->cpu] : 0]++;
-    if (resolver_add(recorder->resolver, sample, &observation)) {
-        slice->decoded_samples++;
-        locality_add(recorder->locality, &observation);
-    } else if (sample->activity == EASEY_ACTIVITY_USER) {
-        slice->blind_samples++;
-    } else if (sample->activity == EASEY_ACTIVITY_FILE) {
-        slice->file_samples++;
-    } else if (sample->activity == EASEY_ACTIVITY_SOCKET) {
-        slice->socket_samples++;
-    } else {
-        slice->kernel_samples++;
-    }
 }
 
 /* A cache counts in full if a core kept it busy, so a thread that moves does not count two. */
@@ -55,32 +99,89 @@ static double take_caches_in_use(struct recorder *recorder, double seconds)
         caches += fmin(1, recorder->samples_by_cache[i] / (seconds * EASEY_SAMPLE_HZ));
         recorder->samples_by_cache[i] = 0;
     }
-    return fmax(1, caches);
+    return caches;
 }
 
-void recorder_end_slice(struct recorder *recorder, struct counters counters, double seconds)
+/* Set-up is often one thread's work, and would look like imbalance. */
+static void settle_threads(struct recorder *recorder, bool setup)
 {
-    const struct counters *before = &recorder->counters;
-    struct slice *slice = &recorder->open;
+    for (size_t i = 0; i < recorder->threads.capacity; i++) {
+        struct recorded_thread *thread = recorder->threads.slots[i].value;
+        if (!thread || thread->work_samples + thread->spin_samples == 0)
+            continue;
+        struct thread_work *steady = &thread->steady;
+        if (!setup) {
+            if (steady->work_samples + steady->spin_samples == 0)
+                steady->first_seconds = recorder->seconds;
+            steady->last_seconds = recorder->seconds;
+            steady->work_samples += thread->work_samples;
+            steady->spin_samples += thread->spin_samples;
+        }
+        thread->work_samples = thread->spin_samples = 0;
+    }
+}
+
+static void add_counters(struct slice *slice, const struct counters *before,
+                         const struct counters *now)
+{
     double waited[EASEY_ACTIVITIES];
     for (size_t i = 0; i < EASEY_ACTIVITIES; i++)
-        waited[i] = counters.wait_seconds[i] - before->wait_seconds[i];
-
-    slice->seconds = seconds - recorder->seconds;
-    slice->blind_samples += counters.lost_samples - before->lost_samples;
+        waited[i] = now->wait_seconds[i] - before->wait_seconds[i];
+    slice->blind_samples += now->lost_samples - before->lost_samples;
     slice->file_wait_seconds = waited[EASEY_ACTIVITY_FILE];
     slice->socket_wait_seconds = waited[EASEY_ACTIVITY_SOCKET];
     slice->sleep_seconds = waited[EASEY_ACTIVITY_KERNEL];
     slice->runqueue_seconds = waited[EASEY_ACTIVITY_RUNQUEUE];
-    slice->page_faults = counters.page_faults - before->page_faults;
-    slice->switches = counters.switches - before->switches;
-    slice->grown_bytes = counters.peak_bytes - before->peak_bytes;
-    struct usage usage = {slice->seconds, counters.peak_bytes,
-                          take_caches_in_use(recorder, slice->seconds)};
-    locality_score(recorder->locality, usage, slice->scores);
-    timeline_add(&recorder->timeline, *slice);
+    slice->swap_wait_seconds = waited[EASEY_ACTIVITY_SWAP];
+    slice->page_faults = now->page_faults - before->page_faults;
+    slice->switches = now->switches - before->switches;
+    slice->opens = now->opens - before->opens;
+    slice->read_bytes = now->bytes_in[EASEY_ACTIVITY_FILE] - before->bytes_in[EASEY_ACTIVITY_FILE];
+    slice->grown_bytes = now->peak_bytes - before->peak_bytes;
+}
 
+static void advance(struct recorder *recorder, struct slice slice, const struct reading *reading)
+{
+    timeline_add(&recorder->timeline, slice);
+    recorder->counters = reading->counters;
+    recorder->seconds = reading->seconds;
+    recorder->locality.usage.resident_bytes = reading->counters.peak_bytes;
+}
+
+void recorder_end_slice(struct recorder *recorder, const struct reading *reading)
+{
+    struct slice *slice = &recorder->open;
+    slice->seconds = reading->seconds - recorder->seconds;
+    add_counters(slice, &recorder->counters, &reading->counters);
+    slice->stolen_seconds = reading->steal_ratio * slice_cpu_seconds(slice);
+    slice->gpu_seconds = reading->uses_gpu ? slice->seconds : 0;
+    recorder->locality.usage.busy_cores = slice_cpu_seconds(slice) / slice->seconds;
+    recorder->locality.usage.caches = take_caches_in_use(recorder, slice->seconds);
+    recorder->recent[recorder->slices++ % WINDOW_SLICES] = *slice;
+    advance(recorder, *slice, reading);
+    settle_threads(recorder, recorder->timeline.setup[recorder->timeline.count - 1]);
     *slice = (struct slice){0};
-    recorder->counters = counters;
-    recorder->seconds = seconds;
+}
+
+void recorder_end_gap(struct recorder *recorder, const struct reading *reading)
+{
+    struct slice window = {0};
+    for (size_t i = 0; i < WINDOW_SLICES; i++)
+        slice_add(&window, &recorder->recent[i]);
+    struct slice gap = slice_for_gap(&window, reading->seconds - recorder->seconds);
+    gap.grown_bytes = reading->counters.peak_bytes - recorder->counters.peak_bytes;
+    recorder->gap_seconds += gap.seconds;
+    advance(recorder, gap, reading);
+}
+
+struct balance recorder_balance(const struct recorder *recorder)
+{
+    AUTO_FREE struct thread_work *threads = xcalloc(recorder->threads.count, sizeof *threads);
+    size_t count = 0;
+    for (size_t i = 0; i < recorder->threads.capacity; i++) {
+        const struct recorded_thread *thread = recorder->threads.slots[i].value;
+        if (thread)
+            threads[count++] = thread->steady;
+    }
+    return find_balance(threads, count);
 }

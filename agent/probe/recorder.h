@@ -1,27 +1,57 @@
-/* Gathers samples and counters into the timeline's slices. */
+/* Gathers samples and counters into the timeline. */
 #pragma once
 
+#include "base/map.h"
 #include "collect/collector.h"
 #include "collect/resolver.h"
+#include "easey/balance.h"
 #include "easey/timeline.h"
 #include "host/topology.h"
 
-struct recorder {
-    struct timeline timeline;
-    struct resolver *resolver;
-    struct counters counters; /* as the last slice ended */
-    double seconds;           /* the same */
-    double samples;
+/* The slices of one window. */
+#define WINDOW_SLICES 5
 
-    const struct topology *topology;
-    struct locality *locality;
-    struct slice open;
-    double *samples_by_cache;
+struct recorded_thread {
+    struct thread_work steady;
+    double work_samples; /* these two in the open slice */
+    double spin_samples;
+    bool spins; /* when it was last seen in user code */
 };
 
-struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory);
+struct recorder {
+    const struct topology *topology;
+    struct resolver *resolver;
+    struct locality locality;
+    struct timeline timeline;
+    struct slice open;
+    struct slice recent[WINDOW_SLICES];
+    size_t slices;
+    double *samples_by_cache; /* in the open slice */
+    struct map threads;
+    struct counters counters; /* when the open slice began */
+    double seconds;
+    double gap_seconds;
+    double samples;
+    double message_samples;
+};
+
+struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
+                              const struct libraries *libraries, double skip_seconds);
 void recorder_free(struct recorder *recorder);
 
-void recorder_on_sample(void *recorder, const struct easey_sample *sample);
-/* Both figures count from the payload's start. */
-void recorder_end_slice(struct recorder *recorder, struct counters counters, double seconds);
+/* For collector_options, with the recorder as its context. */
+void recorder_on_sample(void *context, const struct easey_sample *sample);
+
+/* How things stand at the end of a slice. */
+struct reading {
+    struct counters counters;
+    double seconds; /* since the payload started */
+    double steal_ratio;
+    bool uses_gpu;
+};
+
+void recorder_end_slice(struct recorder *recorder, const struct reading *reading);
+/* The same for the time between two windows. */
+void recorder_end_gap(struct recorder *recorder, const struct reading *reading);
+
+struct balance recorder_balance(const struct recorder *recorder);

@@ -1,49 +1,22 @@
 #include "probe/summary.h"
 
 #include "base/text.h"
-#include "easey/verdict.h"
+#include "easey/phases.h"
+#include "probe/warnings.h"
 
 #include <math.h>
 
-/* Waiting for a CPU for more than this share of the time run is worth a warning. */
-#define CROWDED_SHARE 0.25
-
-static void add_warnings(const struct counters *counters, struct profile *profile)
+static void summarise_usage(const struct sampler *sampler, struct profile *profile)
 {
-    struct strings *warnings = &profile->warnings;
-    double cpu_seconds = profile->cpu.user_seconds + profile->cpu.system_seconds;
-    double queued = profile->cpu.runqueue_seconds;
-    if (counters->lost_samples > 0)
-        strings_take(warnings,
-                     xformat("%.0f samples were lost to a full buffer; raise --buffer-kib.",
-                             counters->lost_samples));
-    if (counters->untracked_events > 0)
-        strings_take(
-            warnings,
-            xformat(
-                "It had over %d threads or %d processes at once; waits and memory miss the rest.",
-                EASEY_MAX_THREADS, EASEY_MAX_PROCESSES));
-    if (counters->oom_kills > 0)
-        strings_take(warnings,
-                     xformat("The kernel killed %.0f of its processes for lack of memory.",
-                             counters->oom_kills));
-    if (cpu_seconds > 0.3 && queued > CROWDED_SHARE * cpu_seconds)
-        strings_take(
-            warnings,
-            xformat("It spent %.1f s waiting for a free core: the node is busy, or it has more "
-                    "threads than cores. That time is left out of the verdict.",
-                    queued));
-}
-
-void summarise_usage(const struct recorder *recorder, struct cgroup_cpu cpu,
-                     struct profile *profile)
-{
+    const struct recorder *recorder = sampler->recorder;
     const struct counters *counters = &recorder->counters;
+    struct cgroup_cpu cpu = sampler->cpu;
+    const double *counts = sampler->hardware_counts;
     profile->run.backend = xstrdup("bpf");
     profile->run.seconds = recorder->seconds;
     profile->run.samples = recorder->samples;
     profile->run.lost_samples = counters->lost_samples;
-    profile->run.coverage = 1;
+    profile->run.coverage = 1 - recorder->gap_seconds / recorder->seconds;
     profile->cpu = (struct cpu_usage){
         .user_seconds = cpu.user_seconds,
         .system_seconds = cpu.system_seconds,
@@ -56,32 +29,93 @@ void summarise_usage(const struct recorder *recorder, struct cgroup_cpu cpu,
     profile->memory.peak_bytes = counters->peak_bytes > 0 ? counters->peak_bytes : NAN;
     profile->memory.page_faults = counters->page_faults;
     profile->memory.oom_kills = counters->oom_kills;
+    profile->counters = (struct hardware_counts){counts[0], counts[1], counts[2], counts[3],
+                                                 sampler->energy.joules};
+    profile->balance = recorder_balance(recorder);
     resolver_hotspots(recorder->resolver, &profile->hotspots);
-    add_warnings(counters, profile);
+    collector_syscalls(sampler->collector, &profile->syscalls, &profile->syscall_total);
 }
 
-void summarise_verdict(const struct timeline *timeline, const struct model_file *model,
-                       struct profile *profile)
+/* MPI passes messages through shared memory or straight to a fabric, where the kernel sees none. */
+static void summarise_traffic(const struct recorder *recorder, struct profile *profile)
 {
-    struct assessment found = assess_run(timeline, &model->regression);
-    struct verdict *verdict = &profile->verdict;
-    profile->time = found.time;
-    verdict->class_name = xstrdup(class_name(found.class));
-    verdict->memory_share = found.memory_share;
-    verdict->interval[0] = found.interval[0];
-    verdict->interval[1] = found.interval[1];
-    verdict->busy_cores = found.busy_cores;
-    verdict->model = xstrdup(model->name);
-    if (!isnan(found.memory_share))
-        name_features(found.features, &verdict->features);
+    const struct counters *counters = &recorder->counters;
+    double sent = counters->bytes_out[EASEY_ACTIVITY_SOCKET];
+    double received = counters->bytes_in[EASEY_ACTIVITY_SOCKET];
+    bool bypassed = recorder->message_samples > 0;
+    profile->io = (struct file_traffic){counters->bytes_in[EASEY_ACTIVITY_FILE],
+                                        counters->bytes_out[EASEY_ACTIVITY_FILE]};
+    profile->communication =
+        (struct message_traffic){bypassed ? NAN : sent, bypassed ? NAN : received, sent, received};
+}
 
-    struct reasons reasons = explain(&found, &model->regression);
+/* To the scheduler, a throttled thread is one that waits for a CPU. */
+static void summarise_lost_time(const struct sampler *sampler, struct profile *profile)
+{
+    const struct recorder *recorder = sampler->recorder;
+    struct slice all = timeline_sum(&recorder->timeline, 0, recorder->timeline.count);
+    double ready = recorder->counters.wait_seconds[EASEY_ACTIVITY_RUNQUEUE];
+    double throttled = sampler->throttled_seconds > ready ? ready : sampler->throttled_seconds;
+    profile->lost =
+        (struct lost_time){.runqueue_seconds = ready - fmax(0, throttled),
+                           .throttled_seconds = throttled,
+                           .steal_seconds = all.stolen_seconds,
+                           .swap_seconds = recorder->counters.wait_seconds[EASEY_ACTIVITY_SWAP] +
+                                           all.swap_samples / EASEY_SAMPLE_HZ};
+}
+
+static void summarise_verdict(const struct assessment *found, const struct model_file *model,
+                              struct profile *profile)
+{
+    struct verdict *verdict = &profile->verdict;
+    profile->time = found->time;
+    profile->instructions = found->instructions;
+    *verdict = (struct verdict){.class_name = xstrdup(class_name(found->class)),
+                                .memory_share = found->memory_share,
+                                .interval = {found->interval[0], found->interval[1]},
+                                .busy_cores = found->busy_cores,
+                                .bound = xstrdup(found->bound),
+                                .working_set_bytes = found->working_set_bytes,
+                                .steady_seconds = found->still_setup ? 0 : found->basis.seconds,
+                                .still_setup = found->still_setup,
+                                .periods = found->periods ? (double)found->periods : NAN,
+                                .model = xstrdup(model->name),
+                                .cpu_in_training = model_knows_cpu(model, profile->host.cpu)};
+    struct reasons reasons = explain(found, &model->regression);
     for (size_t i = 0; i < reasons.count; i++)
         strings_add(&verdict->reasons, reasons.text[i]);
+    if (isnan(found->memory_share))
+        return;
+    name_features(found->features, &verdict->features);
+    for (size_t i = 0; i < FEATURES; i++)
+        if (regression_is_outside(&model->regression, i, found->features[i]))
+            strings_add(&verdict->outside_training, feature_table[i].name);
+}
 
-    struct phase_span phases[TIMELINE_SLICES];
-    size_t count = find_phases(timeline, &model->regression, phases);
-    for (size_t i = 0; i < count; i++)
-        *LIST_ADD(&profile->phases) = (struct phase){phases[i].start_seconds, phases[i].seconds,
-                                                     xstrdup(class_name(phases[i].class))};
+static void list_stretches(const struct stretch *stretches, size_t count, struct phase_list *list)
+{
+    for (const struct stretch *s = stretches; s < stretches + count; s++)
+        *LIST_ADD(list) =
+            (struct phase){s->start_seconds, s->seconds, xstrdup(class_name(s->class)),
+                           s->memory_share, s->busy_cores};
+}
+
+void summarise(const struct sampler *sampler, bool cut_short, struct profile *profile)
+{
+    const struct timeline *timeline = &sampler->recorder->timeline;
+    const struct regression *regression = &sampler->options->model->regression;
+    struct assessment found = assess_run(timeline, regression, cut_short);
+    summarise_usage(sampler, profile);
+    summarise_traffic(sampler->recorder, profile);
+    summarise_lost_time(sampler, profile);
+    summarise_verdict(&found, sampler->options->model, profile);
+
+    struct stretch stretches[TIMELINE_SLICES];
+    size_t count = find_stretches(timeline, regression, stretches);
+    list_stretches(stretches, count, &profile->timeline);
+    count = join_stretches(timeline, regression, stretches, count);
+    list_stretches(stretches, count, &profile->phases);
+
+    add_warnings(sampler->recorder->counters.untracked_events > 0, profile);
+    pace_conclude(sampler->options->pace, sampler_setup_seconds(sampler), profile);
 }

@@ -1,11 +1,7 @@
-/* Writes what a run gathered into its profile. */
+/* Puts what was measured into the profile. */
 #pragma once
 
-#include "host/cgroup.h"
-#include "probe/recorder.h"
-#include "profile/model_file.h"
+#include "probe/sampler.h"
 
-void summarise_usage(const struct recorder *recorder, struct cgroup_cpu cpu,
-                     struct profile *profile);
-void summarise_verdict(const struct timeline *timeline, const struct model_file *model,
-                       struct profile *profile);
+/* `cut_short` is whether the probe stopped the payload. */
+void summarise(const struct sampler *sampler, bool cut_short, struct profile *profile);

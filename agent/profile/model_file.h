@@ -12,13 +12,17 @@ struct model_file {
     double families;
     struct accuracy held_out;
     struct regression regression;
-    struct named_numbers weights; /* the regression's, by feature name */
+    /* The regression's, by feature name. */
+    struct named_numbers weights;
+    struct named_numbers lowest;
+    struct named_numbers highest;
 };
 
 extern const struct record model_record;
 
 /* NULL is the built-in model. `model` must be freed even after an error. */
 int model_load(const char *path, struct model_file *model, struct error *err);
+bool model_knows_cpu(const struct model_file *model, const char *cpu);
 void model_free(struct model_file *model);
 
 /* Names each of a list of values, one per feature. */

@@ -13,7 +13,7 @@ void record_init(const struct record *record, void *value)
     for (size_t i = 0; i < record->count; i++) {
         const struct field *field = &record->fields[i];
         double *number = (double *)((char *)value + field->offset);
-        if (field->type == FIELD_NUMBER || field->type == FIELD_COUNT)
+        if (field->type == FIELD_NUMBER || field->type == FIELD_COUNT || field->type == FIELD_FLAG)
             *number = NAN;
         if (field->type == FIELD_INTERVAL)
             number[0] = number[1] = NAN;
@@ -66,6 +66,8 @@ static json_object *field_to_json(const struct field *field, const void *member)
         return json_new_number(*number);
     case FIELD_COUNT:
         return isfinite(*number) ? json_object_new_int64(llround(*number)) : NULL;
+    case FIELD_FLAG:
+        return isnan(*number) ? NULL : json_object_new_boolean(*number != 0);
     case FIELD_INTERVAL: {
         if (isnan(*number))
             return NULL;
@@ -79,6 +81,10 @@ static json_object *field_to_json(const struct field *field, const void *member)
     case FIELD_LIST:
     case FIELD_BY_NAME:
         return list_to_json(field, member);
+    case FIELD_OPTIONAL: {
+        const struct any_list *list = member;
+        return list->count ? fields_to_json(field->item, 0, list->items) : NULL;
+    }
     }
     return NULL;
 }

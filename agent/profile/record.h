@@ -9,10 +9,12 @@ enum field_type {
     FIELD_TEXT,     /* char *, NULL for null */
     FIELD_NUMBER,   /* double, NAN for null */
     FIELD_COUNT,    /* the same, but whole */
+    FIELD_FLAG,     /* the same, but 0 or 1, as false or true */
     FIELD_INTERVAL, /* double[2] */
     FIELD_TEXTS,    /* struct strings */
     FIELD_LIST,     /* {items, count} of records, as an array */
     FIELD_BY_NAME,  /* the same, as an object keyed by each record's first field */
+    FIELD_OPTIONAL, /* the same, with at most one, as null or an object */
 };
 
 enum field_rule {

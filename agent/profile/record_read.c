@@ -77,6 +77,10 @@ static int read_field(const struct field *field, json_object *json, void *member
     case FIELD_NUMBER:
     case FIELD_COUNT:
         return read_number(field, json, member, err);
+    case FIELD_FLAG:
+        *(double *)member = json_object_get_boolean(json);
+        return json_object_is_type(json, json_type_boolean) ? 0
+                                                            : mistyped(json, "true or false", err);
     case FIELD_INTERVAL:
         if (json_length(json) != 2)
             return mistyped(json, "a pair of numbers", err);
@@ -89,6 +93,8 @@ static int read_field(const struct field *field, json_object *json, void *member
         return read_list(field->item, json, member, err);
     case FIELD_BY_NAME:
         return read_by_name(field->item, json, member, err);
+    case FIELD_OPTIONAL:
+        return read_fields(field->item, 0, json, add_item(field->item, member), err);
     }
     return 0;
 }

@@ -32,6 +32,13 @@ static const char *column_name(size_t column)
     return column < FEATURES ? feature_table[column].name : names[column - FEATURES];
 }
 
+/* These describe a row, and are not trained on. */
+static bool is_note(const char *name)
+{
+    return !*name || strcasecmp(name, "case") == 0 || strcasecmp(name, "peak_bytes") == 0 ||
+           strcasecmp(name, "load_share") == 0;
+}
+
 /* Data from before a feature existed lacks its column, and trains a model without it. */
 static int find_columns(const struct strings *header, int places[COLUMNS], struct error *err)
 {
@@ -50,7 +57,7 @@ static int find_columns(const struct strings *header, int places[COLUMNS], struc
             return fail_input(err, "the header has no \"%s\" column", column_name(column));
     }
     for (size_t i = 0; i < header->count; i++) {
-        bool known = !*header->items[i] || strcasecmp(header->items[i], "case") == 0;
+        bool known = is_note(header->items[i]);
         for (size_t column = 0; column < COLUMNS; column++)
             known |= places[column] == (int)i;
         if (!known)
@@ -139,6 +146,14 @@ void training_free(struct training_set *set)
     strings_free(&set->cpus);
 }
 
+struct accuracy training_test(const struct training_set *set, const struct model_file *model)
+{
+    AUTO_FREE double *estimates = xcalloc(set->count, sizeof *estimates);
+    for (size_t i = 0; i < set->count; i++)
+        estimates[i] = regression_predict(&model->regression, set->items[i].features);
+    return regression_accuracy(set->items, estimates, set->count);
+}
+
 int training_fit(const struct training_set *set, struct model_file *model, struct error *err)
 {
     AUTO_FREE double *held_out = xcalloc(set->count, sizeof *held_out);
@@ -155,6 +170,8 @@ int training_fit(const struct training_set *set, struct model_file *model, struc
     model->families = (double)set->families.count;
     strings_add_all(&model->cpus, &set->cpus);
     name_features(model->regression.weights, &model->weights);
+    name_features(model->regression.lowest, &model->lowest);
+    name_features(model->regression.highest, &model->highest);
 
     /* The name follows from the weights, so profiles with one name had one model. */
     uint64_t key = 0;

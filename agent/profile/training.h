@@ -19,3 +19,5 @@ int training_read(const char *path, struct training_set *set, struct error *err)
 void training_free(struct training_set *set);
 
 int training_fit(const struct training_set *set, struct model_file *model, struct error *err);
+/* How well another model does on these rows. */
+struct accuracy training_test(const struct training_set *set, const struct model_file *model);

@@ -10,14 +10,18 @@
 #define SHOWN_TARGETS 3
 #define SHOWN_EXCLUSIONS 2
 
-static const char *kind_advice(const char *kind)
+static const char *kind_advice(const struct profile *profile)
 {
+    const char *kind = profile->recommendation.kind;
+    if (text_is(kind, "bandwidth") && text_is(profile->verdict.bound, "latency"))
+        return "Look for a node with a larger cache, or with memory of low latency.";
     static const char *const kinds[][2] = {
         {"compute", "Look for a node with fast cores; faster memory will not help much."},
         {"bandwidth", "Look for a node with high memory bandwidth per core, or a larger cache."},
         {"balanced", "Look for a balanced node: faster cores and faster memory both help."},
         {"storage", "Look for faster storage, such as a node's local disk."},
         {"network", "Look for a faster network, or keep its processes on one node."},
+        {"gpu", "Look for a node with a faster GPU; its cores matter little."},
         {"any", "Any node will do. If it should be working, check what it waits for."},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -32,7 +36,9 @@ static void print_ranking(FILE *out, const struct recommendation *advice)
     AUTO_FREE char *where = best->partition
                                 ? xformat("%s (partition %s)", best->target, best->partition)
                                 : xstrdup(best->target);
-    if (isnan(best->speedup))
+    if (text_is(advice->kind, "gpu"))
+        print_folded(out, "  ", "Of the known targets, %s has the most GPUs.", where);
+    else if (isnan(best->speedup))
         print_folded(out, "  ",
                      "Of the known targets, run it on %s. To get speed-ups, rate this node with "
                      "\"easey-probe calibrate\".",
@@ -69,9 +75,15 @@ void report_advice(FILE *out, const struct profile *profile)
     for (size_t i = 0; i < advice->excluded.count && i < SHOWN_EXCLUSIONS; i++)
         print_folded(out, "  ", "Not on %s: %s.", advice->excluded.items[i].target,
                      advice->excluded.items[i].reason);
+    if (advice->vectors_unused == 1)
+        print_folded(
+            out, "  ",
+            "It leaves this node's %.0f-bit vector units unused. A build for this processor "
+            "(such as -O3 -march=native) may be faster.",
+            profile->host.vector_bits);
     if (advice->ranking.count > 1 && advice->from)
         return;
-    print_folded(out, "  ", "%s", kind_advice(advice->kind));
+    print_folded(out, "  ", "%s", kind_advice(profile));
     if (!isnan(advice->double_core_speedup))
         print_folded(
             out, "  ",

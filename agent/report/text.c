@@ -8,20 +8,6 @@
 #include <string.h>
 
 #define BAR_CELLS 40
-#define NAME_COLUMNS 60
-#define SHOWN_HOTSPOTS 2
-
-/* Cuts between characters, keeping the start or the end. */
-static char *shortened(const char *text, size_t columns, bool keep_end)
-{
-    size_t length = strlen(text);
-    if (length <= columns)
-        return xstrdup(text);
-    size_t cut = keep_end ? length - (columns - 3) : columns - 3;
-    while ((text[cut] & 0xc0) == 0x80)
-        cut++;
-    return keep_end ? xformat("...%s", text + cut) : xformat("%.*s...", (int)cut, text);
-}
 
 static const char *headline(const char *class)
 {
@@ -31,6 +17,7 @@ static const char *headline(const char *class)
         {"mixed", "MIXED: both the cores and the memory limit it"},
         {"io", "I/O-BOUND: files or devices limit it"},
         {"communication", "COMMUNICATION-BOUND: it mostly sends or waits for messages"},
+        {"gpu", "GPU: it works on a GPU"},
         {"idle", "IDLE: it is mostly asleep"},
         {"unknown", "UNKNOWN: there is too little to judge by"},
     };
@@ -55,17 +42,43 @@ static char *ending(const struct run *run)
                                                    : "interrupted");
 }
 
+static void print_watched(FILE *out, const struct profile *profile)
+{
+    const struct run *run = &profile->run;
+    const struct phase *first = profile->phases.items;
+    bool set_up =
+        profile->phases.count > 1 && text_is(first->class_name, "setup") && first->seconds >= 0.5;
+    AUTO_FREE char *setup =
+        set_up ? xformat(" (%s of set-up)", text_duration(first->seconds).text) : xstrdup("");
+    AUTO_FREE char *windows = run->coverage < 0.995
+                                  ? xformat(", sampling %.0f%% of that", 100 * run->coverage)
+                                  : xstrdup("");
+    AUTO_FREE char *end = ending(run);
+    print_folded(out, "Watched   ", "%s%s%s; %s", text_duration(run->seconds).text, setup, windows,
+                 end);
+    if (!isnan(run->exit_code))
+        return;
+    const struct forecast *forecast = profile->forecast.items;
+    if (!profile->forecast.count) {
+        print_line(out, "          That is only its start; --full would also see any later phase.");
+        return;
+    }
+    print_folded(out, "Forecast  ", "%s in all (%s to %s), by %s; %.2g%% of it was seen",
+                 text_duration(forecast->seconds).text, text_duration(forecast->interval[0]).text,
+                 text_duration(forecast->interval[1]).text,
+                 text_is(forecast->source, "history") ? "earlier runs" : "its progress",
+                 fmin(99, 100 * run->seconds / forecast->seconds));
+}
+
 static void print_heading(FILE *out, const struct profile *profile)
 {
     AUTO_FREE char *command = strings_join(&profile->subject.command, " ");
     const char *image = profile->subject.image;
     AUTO_FREE char *subject =
-        shortened(image ? image : command, SCREEN_COLUMNS - 10, image != NULL);
-    AUTO_FREE char *end = ending(&profile->run);
+        text_shortened(image ? image : command, SCREEN_COLUMNS - 10, image != NULL);
     print_line(out, "Verdict   %s", headline(profile->verdict.class_name));
     print_line(out, "%s   %s", image ? "Image  " : "Command", subject);
-    print_line(out, "Watched   %.*f s; %s", profile->run.seconds < 1 ? 2 : 1, profile->run.seconds,
-               end);
+    print_watched(out, profile);
     if (profile->verdict.busy_cores >= 0.05 && !isnan(profile->memory.peak_bytes) &&
         !isnan(profile->time.compute))
         print_line(out, "Used      %.1f of %.0f cores and %s of memory",
@@ -82,9 +95,12 @@ static void print_time(FILE *out, const struct profile *profile)
         double share;
         bool always;
     } rows[] = {
-        {"computing", time->compute, true},        {"waiting for memory", time->memory, true},
-        {"operating system", time->kernel, false}, {"files and devices", time->io, false},
-        {"messages", time->communication, false},  {"asleep", time->idle, false},
+        {"computing", time->compute, true},
+        {"waiting for memory", time->memory, true},
+        {"operating system", time->kernel, false},
+        {"files and devices", time->io, false},
+        {"messages, barriers", time->communication, false},
+        {"asleep", time->idle, false},
     };
     if (isnan(time->compute))
         return;
@@ -102,48 +118,21 @@ static void print_time(FILE *out, const struct profile *profile)
     }
 }
 
-static void print_hotspot(FILE *out, const struct hotspot *hotspot)
-{
-    const char *slash = strrchr(hotspot->object, '/');
-    AUTO_FREE char *file = shortened(slash ? slash + 1 : hotspot->object, NAME_COLUMNS / 2, false);
-    AUTO_FREE char *symbol =
-        shortened(hotspot->symbol ? hotspot->symbol : "", NAME_COLUMNS - 8 - strlen(file), false);
-    if (hotspot->symbol)
-        print_line(out, "  - %.0f%% of its work is in %s (%s).", 100 * hotspot->share, symbol,
-                   file);
-    else
-        print_line(out, "  - %.0f%% of its work is in %s.", 100 * hotspot->share, file);
-}
-
-static void print_reasons(FILE *out, const struct profile *profile)
-{
-    fputs("\nWhy\n", out);
-    for (size_t i = 0; i < profile->verdict.reasons.count; i++)
-        print_folded(out, "  - ", "%s", profile->verdict.reasons.items[i]);
-    if (isnan(profile->verdict.memory_share))
-        return;
-    for (size_t i = 0; i < profile->hotspots.count && i < SHOWN_HOTSPOTS; i++) {
-        const struct hotspot *hotspot = &profile->hotspots.items[i];
-        if (hotspot->share >= 0.15 && hotspot->object[0] != '[')
-            print_hotspot(out, hotspot);
-    }
-    const struct syscall_usage *call = profile->syscalls.items;
-    if (profile->syscalls.count && profile->time.kernel + profile->time.io >= 0.2)
-        print_line(out, "  - Its longest system call in all is %s: %.0f calls, %.1f s.", call->name,
-                   call->calls, call->seconds);
-}
-
 void report_profile(FILE *out, const struct profile *profile)
 {
     print_heading(out, profile);
     print_time(out, profile);
-    print_reasons(out, profile);
+    fputs("\nWhy\n", out);
+    report_reasons(out, profile);
     fputs("\nWhat to do\n", out);
     report_advice(out, profile);
     fputc('\n', out);
     for (size_t i = 0; i < profile->warnings.count; i++)
         print_folded(out, "Warning   ", "%s", profile->warnings.items[i]);
-    print_line(out, "Profile   %s", profile->id);
+    print_line(out, "Profile   %s%s", profile->id,
+               profile->verdict.cpu_in_training == 0
+                   ? " (the model was trained on other processors)"
+                   : "");
 }
 
 void report_targets(FILE *out, const struct target_list *targets)

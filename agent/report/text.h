@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 void report_profile(FILE *out, const struct profile *profile);
-/* The "What to do" part of it. */
+/* Its parts "Why" and "What to do". */
+void report_reasons(FILE *out, const struct profile *profile);
 void report_advice(FILE *out, const struct profile *profile);
 void report_targets(FILE *out, const struct target_list *targets);

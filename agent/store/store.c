@@ -75,6 +75,12 @@ int store_save_target(const struct settings *settings, const struct target *targ
     return save(settings, "targets", target->name, &target_record, target, err);
 }
 
+static bool is_json_file(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return name[0] != '.' && extension && strcasecmp(extension, ".json") == 0;
+}
+
 int store_read_targets(const char *directory, struct target_list *list, struct error *err)
 {
     CLEANUP(strings_free) struct strings names = {0};
@@ -83,8 +89,7 @@ int store_read_targets(const char *directory, struct target_list *list, struct e
         return fail_input(err, "cannot list the targets in %s: %s; name a directory of .json files",
                           directory, strerror(errno));
     for (size_t i = 0; i < names.count; i++) {
-        const char *extension = strrchr(names.items[i], '.');
-        if (names.items[i][0] == '.' || !extension || strcasecmp(extension, ".json") != 0)
+        if (!is_json_file(names.items[i]))
             continue;
         AUTO_FREE char *path = xformat("%s/%s", directory, names.items[i]);
         struct target *target = LIST_ADD(list);
@@ -112,6 +117,58 @@ int store_known_targets(const struct settings *settings, struct target_list *lis
             return -1;
     }
     return 0;
+}
+
+int store_save_model(const struct settings *settings, const struct model_file *model, char **path,
+                     struct error *err)
+{
+    /* Named for its processors, so that retraining replaces it. */
+    AUTO_FREE char *cpus = strings_join(&model->cpus, "\n");
+    AUTO_FREE char *name = xformat("%016" PRIx64, map_key(0, cpus));
+    *path = path_in(settings, "models", name);
+    return save(settings, "models", name, &model_record, model, err);
+}
+
+/* 1 if the directory has a model for the CPU. */
+static int find_model(const char *home, const char *cpu, struct model_file *model,
+                      struct error *err)
+{
+    AUTO_FREE char *directory = xformat("%s/models", home);
+    CLEANUP(strings_free) struct strings names = {0};
+    dir_list(AT_FDCWD, directory, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", directory, names.items[i]);
+        if (!is_json_file(names.items[i]))
+            continue;
+        if (model_load(path, model, err) < 0)
+            return -1;
+        if (model_knows_cpu(model, cpu))
+            return 1;
+        model_free(model);
+    }
+    return 0;
+}
+
+int store_choose_model(const struct settings *settings, const char *cpu, struct model_file *model,
+                       struct error *err)
+{
+    const char *const homes[] = {settings->store, settings->user_directory, SITE_DIRECTORY};
+    int found = 0;
+    for (size_t i = 0; i < COUNT_OF(homes) && found == 0 && !settings->model; i++)
+        found = find_model(homes[i], cpu, model, err);
+    return found ? found : model_load(settings->model, model, err);
+}
+
+int store_load_libraries(const struct settings *settings, struct libraries *libraries,
+                         struct error *err)
+{
+    const char *const homes[] = {settings->user_directory, SITE_DIRECTORY};
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        AUTO_FREE char *path = xformat("%s/libraries.json", homes[i]);
+        if (access(path, F_OK) == 0 && libraries_add(libraries, path, err) < 0)
+            return -1;
+    }
+    return libraries_add(libraries, NULL, err);
 }
 
 /* A store on a shared home serves many kinds of node, and jobs with many shares of one. */

@@ -1,8 +1,11 @@
-/* What the probe keeps between runs: profiles, targets and what it measured of each node. */
+/* What the probe keeps between runs: profiles, targets, models and what it measured of each node.
+ */
 #pragma once
 
 #include "easey/observation.h"
 #include "host/topology.h"
+#include "profile/libraries_file.h"
+#include "profile/model_file.h"
 #include "profile/profile.h"
 #include "profile/target.h"
 #include "store/settings.h"
@@ -23,6 +26,17 @@ int store_read_targets(const char *directory, struct target_list *list, struct e
 /* The same for the store, the user's directory and the site's, in that order. */
 int store_known_targets(const struct settings *settings, struct target_list *list,
                         struct error *err);
+
+/* Gives the file's path. */
+int store_save_model(const struct settings *settings, const struct model_file *model, char **path,
+                     struct error *err);
+/* The one that the settings name; else one trained on this CPU, from those places; else built in.
+ */
+int store_choose_model(const struct settings *settings, const char *cpu, struct model_file *model,
+                       struct error *err);
+/* The user's table, then the site's, then the built-in one. */
+int store_load_libraries(const struct settings *settings, struct libraries *libraries,
+                         struct error *err);
 
 /* False if this kind of node has not been measured. */
 bool store_load_memory_system(const struct settings *settings, const struct topology *topology,

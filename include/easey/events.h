@@ -26,16 +26,21 @@ enum easey_activity {
     EASEY_ACTIVITY_KERNEL,   /* anything else in the kernel; as a wait, sleep */
     EASEY_ACTIVITY_FILE,     /* files or devices */
     EASEY_ACTIVITY_SOCKET,   /* sending or receiving */
+    EASEY_ACTIVITY_SWAP,     /* in a page fault, with memory swapped out */
     EASEY_ACTIVITY_RUNQUEUE, /* only as a wait: ready, but without a CPU */
     EASEY_ACTIVITIES,
 };
 
-/* How a syscall's activity is found. */
+/* How a syscall's activity is found, and, in the high bits, what it does. */
 enum easey_syscall_kind {
     EASEY_SYSCALL_PLAIN,
     EASEY_SYSCALL_ON_FILE,
     EASEY_SYSCALL_ON_SOCKET,
     EASEY_SYSCALL_ON_DESCRIPTOR, /* whatever its first argument is open on */
+    EASEY_SYSCALL_PLACE_MASK = 0x3,
+    EASEY_SYSCALL_READS = 0x4, /* these two return a count of bytes */
+    EASEY_SYSCALL_WRITES = 0x8,
+    EASEY_SYSCALL_OPENS = 0x10,
 };
 
 struct easey_sample {
@@ -58,6 +63,10 @@ struct easey_sample {
 /* One per CPU. */
 struct easey_totals {
     __u64 waits[EASEY_ACTIVITIES];
+    __u64 bytes_in[EASEY_ACTIVITIES];
+    __u64 bytes_out[EASEY_ACTIVITIES];
+    __u64 opens;
+    __u64 function_calls;
     __u64 switches;
     __u64 page_faults;
     __u64 largest_process_pages;
@@ -75,9 +84,9 @@ struct easey_syscall_totals {
 };
 
 struct easey_thread {
-    __u64 syscall_start_ns; /* 0 outside a syscall */
-    __u64 syscall_registers;
-    __u64 page_faults; /* the task's count when last read */
+    __u64 syscall_start_ns;  /* 0 outside a syscall; stale if from before this window */
+    __u64 syscall_registers; /* where the kernel saves them on entry, which never moves */
+    __u64 page_faults;       /* the task's count when last read */
     __u32 syscall_slot;
     __u32 pid;
     __u32 sampled_exec_id;

@@ -19,10 +19,30 @@ struct touch {
     bool string;
 };
 
+/* What a piece of code is for. */
+enum code_role {
+    ROLE_WORK,
+    ROLE_MESSAGES, /* MPI and the layers beneath it */
+    ROLE_BARRIER,  /* waiting for other threads */
+    ROLE_LOADING,  /* the dynamic loader */
+};
+
+enum instruction_kind {
+    INSTRUCTION_OTHER,
+    INSTRUCTION_PAUSE, /* the hint that marks a spin loop */
+    INSTRUCTION_SCALAR_FLOAT,
+    INSTRUCTION_VECTOR_128,
+    INSTRUCTION_VECTOR_256,
+    INSTRUCTION_VECTOR_512,
+    INSTRUCTION_KINDS,
+};
+
 /* One timer sample in user code. */
 struct observation {
     uint32_t pid;
     uint32_t tid;
+    enum code_role role;
+    enum instruction_kind instruction; /* the one before the pointer */
     uint32_t count;
     struct touch touches[OBSERVATION_TOUCHES];
 };

@@ -32,6 +32,7 @@ struct host {
     char *kernel;
     double cores;
     double llc_bytes;
+    double vector_bits;
 };
 
 struct run {
@@ -83,20 +84,84 @@ struct time_shares {
     double idle;
 };
 
+struct lost_time {
+    double runqueue_seconds;
+    double throttled_seconds;
+    double steal_seconds;
+    double swap_seconds;
+};
+
+struct file_traffic {
+    double read_bytes;
+    double written_bytes;
+};
+
+struct message_traffic {
+    double sent_bytes;
+    double received_bytes;
+    double kernel_sent_bytes;
+    double kernel_received_bytes;
+};
+
+struct balance {
+    double ranks;
+    double rank_imbalance;
+    double threads;
+    double thread_imbalance;
+};
+
+struct instruction_mix {
+    double load_share;
+    double scalar_float_share;
+    double vector_share;
+    double vector_bits;
+};
+
+struct hardware_counts {
+    double cycles;
+    double instructions;
+    double cache_references;
+    double cache_misses;
+    double node_joules;
+};
+
+struct forecast {
+    char *source;
+    double seconds;
+    double interval[2];
+    double done; /* these two for progress, and `runs` for earlier runs */
+    double total;
+    double runs;
+};
+
+struct optional_forecast {
+    struct forecast *items;
+    size_t count; /* 0 or 1 */
+};
+
 struct verdict {
     char *class_name;
     double memory_share;
     double interval[2];
     double busy_cores; /* in the steady state */
+    char *bound;
+    double working_set_bytes;
+    double steady_seconds;
+    double still_setup; /* flags are 0 or 1 */
+    double periods;
     struct strings reasons;
     char *model;
+    double cpu_in_training;
     struct named_numbers features;
+    struct strings outside_training;
 };
 
 struct phase {
     double start_seconds;
     double seconds;
     char *class_name;
+    double memory_share;
+    double busy_cores;
 };
 
 struct phase_list {
@@ -141,6 +206,7 @@ struct recommendation {
     char *kind;
     char *target;
     char *from;
+    double vectors_unused;
     double double_bandwidth_speedup;
     double double_core_speedup;
     struct ranking ranking;
@@ -157,8 +223,16 @@ struct profile {
     double syscall_total;
     struct syscall_list syscalls; /* most time first */
     struct time_shares time;
+    struct lost_time lost;
+    struct file_traffic io;
+    struct message_traffic communication;
+    struct balance balance;
+    struct instruction_mix instructions;
+    struct hardware_counts counters;
     struct verdict verdict;
+    struct optional_forecast forecast;
     struct phase_list phases;
+    struct phase_list timeline;
     struct hotspot_list hotspots; /* largest first */
     struct recommendation recommendation;
     struct strings warnings;

@@ -105,3 +105,14 @@ setup() {
     expect_error 2 "at least 20" -- train few.csv --output model.json
     diff model.json "$ROOT/model/data/model.json"
 }
+
+@test "train --install keeps a model only if it beats the built-in one" {
+    run --separate-stderr probe train --install
+    expect_status 1
+    expect_text "$stderr" "no better than the built-in one"
+    [[ ! -e store/models ]]
+    awk -F , -v OFS=, 'NR > 1 { $3 = "Faster memory"; $4 /= 2 } 1' "$ROOT/model/data/training.csv" >site.csv
+    run -0 probe train --install site.csv
+    expect_text "$output" "Installed as"
+    jq -e '.training.cpus == ["Faster memory"]' store/models/*.json
+}

@@ -17,10 +17,13 @@ common_setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+skip_outside_ci() {
+    [[ -z ${CI:-} ]] || fail "this test $1, and CI may not skip it" || return
+    skip "$1"
+}
+
 needs_root() {
-    ((EUID == 0)) && return
-    [[ -z ${CI:-} ]] || fail "this test needs root, and CI may not skip it"
-    skip "needs root"
+    ((EUID == 0)) || skip_outside_ci "needs root"
 }
 
 # The probe runs in a cgroup of the test's, so that all that it leaves behind can be seen there.
@@ -42,6 +45,7 @@ teardown() {
     find "$CGROUP" -name cgroup.procs -exec cat {} + | xargs -r kill -9 || true
     wait_until is_unpopulated
     find "$CGROUP" -depth -type d -delete
+    [[ ! -d ${LIMITED:-} ]] || rmdir "$LIMITED"
 }
 
 teardown_file() {
@@ -51,6 +55,7 @@ teardown_file() {
 # Replaces the calling shell; for use with &.
 become_probe() {
     [[ -z ${CGROUP:-} ]] || echo "$BASHPID" >"$CGROUP/cgroup.procs"
+    [[ -z ${LIMITED:-} ]] || echo "$BASHPID" >"$LIMITED/cgroup.procs"
     exec "$PROBE" "$@" 3>&-
 }
 

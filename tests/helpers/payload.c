@@ -40,6 +40,13 @@ static void spin(long ms)
         relax(&value, 1000000);
 }
 
+void advance(void) __asm__("_ZN6solver7advanceEv");
+
+__attribute__((noinline)) void advance(void)
+{
+    spin(50);
+}
+
 static void ready_and_spin(long ms)
 {
     puts("ready");
@@ -141,6 +148,49 @@ static void generated(long unused __attribute__((unused)))
     ((void (*)(long))memcpy(code, loop, sizeof loop))(0);
 }
 
+/* Reports each of `steps` pieces of 50 ms of work, and never flushes. */
+static void stepper(long steps)
+{
+    for (long step = 1; step <= steps; step++) {
+        advance();
+        printf("step %ld\n", step);
+    }
+}
+
+static void wait_for_gpu(long unused __attribute__((unused)))
+{
+    if (mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, open("/dev/nvidia0", O_RDONLY), 0) == MAP_FAILED)
+        err(1, "/dev/nvidia0");
+    spin(0);
+}
+
+/* Sends `kib` to itself, and writes half as much to a file. */
+static void transfer(long kib)
+{
+    int ends[2];
+    char block[1024] = "";
+    int file = open("written", O_WRONLY | O_CREAT, 0600);
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    for (long i = 0; i < kib; i++)
+        if (send(ends[0], block, sizeof block, 0) < 0 || read(ends[1], block, sizeof block) < 0 ||
+            write(file, block, sizeof block / 2) < 0)
+            err(1, "transfer");
+}
+
+/* By turns, `ms` of arithmetic and `ms` of random updates to 256 MiB, for ever. */
+static void alternate(long ms)
+{
+    volatile uint8_t *table = memset(malloc(256 * MIB), 1, 256 * MIB);
+    for (uint64_t random = 1;;) {
+        spin(ms);
+        for (long start = cpu_ms(); cpu_ms() - start < ms;)
+            for (int i = 0; i < 100000; i++) {
+                random = random * 6364136223846793005U + 1442695040888963407U;
+                table[random >> 36] += 1;
+            }
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -151,6 +201,8 @@ int main(int argc, char **argv)
         {"touch", touch},         {"touch-spin", touch_and_spin}, {"two-touch", two_touch},
         {"crash", crash},         {"abort", fail_assertion},      {"exit", exit_with},
         {"stubborn", stubborn},   {"socket", wait_on_socket},     {"generated", generated},
+        {"stepper", stepper},     {"gpu", wait_for_gpu},          {"transfer", transfer},
+        {"alternate", alternate},
     };
     for (size_t i = 0; argc > 1 && i < sizeof payloads / sizeof payloads[0]; i++) {
         if (strcmp(argv[1], payloads[i].name) == 0) {

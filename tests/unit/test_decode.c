@@ -108,6 +108,21 @@ TEST(code_that_starts_inside_an_instruction_falls_in_step)
     assert_true(site.count == 2 && site.operands[1].behind == 1);
 }
 
+TEST(instructions_are_told_apart_by_their_vectors)
+{
+#define KIND(code) DECODE(sizeof(code) - 1, code "\xc3").instruction
+    assert_int_equal(KIND("\xf2\x0f\x58\xc1"), INSTRUCTION_SCALAR_FLOAT);       /* addsd */
+    assert_int_equal(KIND("\xc4\xe2\xf1\xb9\xc2"), INSTRUCTION_SCALAR_FLOAT);   /* vfmadd231sd */
+    assert_int_equal(KIND("\xc5\xf3\x59\x07"), INSTRUCTION_SCALAR_FLOAT);       /* vmulsd [rdi] */
+    assert_int_equal(KIND("\x66\x0f\x58\xc1"), INSTRUCTION_VECTOR_128);         /* addpd */
+    assert_int_equal(KIND("\x0f\x10\x07"), INSTRUCTION_VECTOR_128);             /* movups [rdi] */
+    assert_int_equal(KIND("\xc5\xf5\x58\xc2"), INSTRUCTION_VECTOR_256);         /* vaddpd ymm */
+    assert_int_equal(KIND("\x62\xf1\xf5\x48\x58\xc2"), INSTRUCTION_VECTOR_512); /* vaddpd zmm */
+    assert_int_equal(KIND("\x0f\x28\xc1"), INSTRUCTION_OTHER);                  /* movaps xmm */
+    assert_int_equal(KIND("\x48\x01\xd8"), INSTRUCTION_OTHER);                  /* add */
+    assert_int_equal(KIND("\xf3\x90"), INSTRUCTION_PAUSE);
+}
+
 TEST(random_bytes_decode_within_bounds)
 {
     uint8_t code[2 * DECODE_REACH];
@@ -123,8 +138,8 @@ TEST(random_bytes_decode_within_bounds)
     assert_true(found > 0);
 }
 
-RUN(CASE(a_loop_gives_all_its_streams), CASE(a_stream_has_one_key_wherever_the_sample_lands),
-    CASE(a_load_into_its_own_base_is_kept),
+RUN(CASE(instructions_are_told_apart_by_their_vectors), CASE(a_loop_gives_all_its_streams),
+    CASE(a_stream_has_one_key_wherever_the_sample_lands), CASE(a_load_into_its_own_base_is_kept),
     CASE(an_address_whose_register_was_overwritten_is_dropped),
     CASE(a_string_copy_is_seen_at_the_pointer), CASE(a_gather_gives_its_base),
     CASE(the_stack_globals_and_address_arithmetic_are_skipped),

@@ -65,14 +65,29 @@ TEST(targets_that_cannot_run_it_come_last)
     items[0].arch = "aarch64";
     items[1].memory_bytes = MIB;
     struct placement out[3];
-    struct workload work = {{.compute = 1}, 1, 2 * MIB, "x86_64"};
+    struct workload work = {{.compute = 1}, 1, 2 * MIB, "x86_64", false};
     place(&work, NULL, &(struct target_list){items, 3}, out);
     assert_string_equal(out[0].target->name, "slow");
     assert_int_equal(out[1].exclusion, EXCLUDED_FOR_ARCH);
     assert_int_equal(out[2].exclusion, EXCLUDED_FOR_MEMORY);
 }
 
-RUN(CASE(ratings_follow_their_curve_or_else_saturate),
+TEST(work_on_a_gpu_goes_only_to_gpus_and_gets_no_speedup)
+{
+    struct target items[] = {target_of("fast", 99, 99, 999), target_of("one", 9, 9, 99),
+                             target_of("four", 1, 1, 9)};
+    items[1].gpus = 1;
+    items[2].gpus = 4;
+    struct placement out[3];
+    struct workload work = {.time = {.compute = 1}, .busy_cores = 1, .uses_gpu = true};
+    place(&work, &items[1], &(struct target_list){items, 3}, out);
+    assert_string_equal(out[0].target->name, "four");
+    assert_true(isnan(out[0].speedup));
+    assert_int_equal(out[2].exclusion, EXCLUDED_FOR_GPU);
+}
+
+RUN(CASE(work_on_a_gpu_goes_only_to_gpus_and_gets_no_speedup),
+    CASE(ratings_follow_their_curve_or_else_saturate),
     CASE(each_share_scales_by_its_own_score_and_waiting_by_none),
     CASE(the_best_target_depends_on_the_work), CASE(a_full_node_breaks_a_tie),
     CASE(targets_that_cannot_run_it_come_last))

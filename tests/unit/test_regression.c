@@ -28,6 +28,8 @@ TEST(a_line_is_recovered)
     assert_between(model.weights[1], 0.19, 0.21);
     assert_near(model.weights[2], 0);
     assert_between(model.error_90[1], 0, 0.01);
+    assert_false(regression_is_outside(&model, 0, 1) || regression_is_outside(&model, 2, 0.05));
+    assert_true(regression_is_outside(&model, 2, 0.5));
 }
 
 TEST(a_held_out_family_cannot_teach_its_own_estimate)

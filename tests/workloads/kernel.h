@@ -31,7 +31,8 @@ struct kernel {
 
 /* Each list ends with a kernel that has no name. */
 extern const struct kernel dense_kernels[], sparse_kernels[], spectral_kernels[], nbody_kernels[],
-    structured_kernels[], unstructured_kernels[], montecarlo_kernels[], access_kernels[];
+    structured_kernels[], unstructured_kernels[], montecarlo_kernels[], access_kernels[],
+    integer_kernels[], system_kernels[];
 
 void *new_bytes(size_t bytes);
 /* Values in [1, 2). */

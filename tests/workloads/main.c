@@ -36,9 +36,17 @@ static double now(void)
     return (double)t.tv_sec + (double)t.tv_nsec * 1e-9;
 }
 
-static const struct kernel *const lists[] = {
-    dense_kernels,        sparse_kernels,     spectral_kernels, nbody_kernels, structured_kernels,
-    unstructured_kernels, montecarlo_kernels, access_kernels,   NULL};
+static const struct kernel *const lists[] = {dense_kernels,
+                                             sparse_kernels,
+                                             spectral_kernels,
+                                             nbody_kernels,
+                                             structured_kernels,
+                                             unstructured_kernels,
+                                             montecarlo_kernels,
+                                             access_kernels,
+                                             integer_kernels,
+                                             system_kernels,
+                                             NULL};
 
 static void list_kernels(void)
 {

@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.20)
+project(easey-probe VERSION 0.1.0 LANGUAGES C)
+
+option(EASEY_WERROR "Treat compiler warnings as errors" OFF)
+option(EASEY_TESTS "Build the tests, with a second copy of the code under ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+set(EASEY_WARNINGS -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                   -Wformat=2 -Wno-format-truncation -Wvla)
+if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
+    list(REMOVE_ITEM EASEY_WARNINGS -Wno-format-truncation)
+endif()
+if(EASEY_WERROR)
+    list(APPEND EASEY_WARNINGS -Werror)
+endif()
+add_compile_definitions(_GNU_SOURCE EASEY_VERSION="${PROJECT_VERSION}")
+add_compile_options(-fstack-protector-strong)
+add_link_options(-Wl,-z,relro -Wl,--as-needed)
+include_directories(include)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Generate.cmake)
+include(cmake/Layers.cmake)
+
+generate_bpf_skeleton(bpf_skeleton probe.skel.h)
+generate_syscall_names(syscall_names.inc)
+generate_bytes(model_bytes model/data/model.json)
+generate_bytes(libraries_bytes model/data/libraries.json)
+generate_bytes(training_bytes model/data/training.csv)
+
+# A layer sees the headers of the layers that it uses, and no others.
+add_layer(model     model           LINKS m)
+add_layer(base      agent/base      LINKS PkgConfig::JSON PkgConfig::CURL PkgConfig::ELF ${IBERTY} m)
+add_layer(host      agent/host      USES base LINKS PkgConfig::HWLOC)
+add_layer(profile   agent/profile   USES base model NEEDS model_bytes libraries_bytes training_bytes)
+add_layer(image     agent/image     USES base LINKS PkgConfig::ARCHIVE PkgConfig::CRYPTO)
+add_layer(launch    agent/launch    USES host)
+add_layer(collect   agent/collect   USES host model LINKS PkgConfig::BPF ${ZYDIS} NEEDS bpf_skeleton)
+add_layer(store     agent/store     USES host profile)
+add_layer(calibrate agent/calibrate USES host LINKS Threads::Threads)
+add_layer(probe     agent/probe     USES image launch collect store calibrate)
+add_layer(report    agent/report    USES base)
+add_layer(cli       agent/cli       USES probe report)
+
+# A rating must not depend on how the probe was built.
+set_source_files_properties(agent/calibrate/dense.c agent/calibrate/grid.c
+                            PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+
+add_executable(easey-probe agent/main.c)
+target_compile_options(easey-probe PRIVATE ${EASEY_WARNINGS})
+target_link_libraries(easey-probe PRIVATE layer_cli)
+install(TARGETS easey-probe)
+
+if(EASEY_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,72 @@
+#include "host/contention.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum stat_column {
+    IDLE = 3,
+    IOWAIT = 4,
+    STEAL = 7
+};
+
+static double read_steal(struct contention *contention)
+{
+    AUTO_FREE char *text = file_peek(AT_FDCWD, contention->stat_path);
+    char *rest = text + strcspn(text, " ");
+    double busy = 0;
+    for (int column = 0; column < STEAL; column++) {
+        double ticks = strtod(rest, &rest);
+        busy += column == IDLE || column == IOWAIT ? 0 : ticks;
+    }
+    double stolen = strtod(rest, NULL);
+    double ratio = (stolen - contention->stolen_ticks) / fmax(1, busy - contention->busy_ticks);
+    contention->busy_ticks = busy;
+    contention->stolen_ticks = stolen;
+    return fmax(0, ratio);
+}
+
+/* The file is slow to read on a large node, so one that has never lost a tick is not asked again.
+ */
+double contention_steal_ratio(struct contention *contention)
+{
+    return contention->stolen_ticks > 0 ? read_steal(contention) : 0;
+}
+
+double contention_throttled_seconds(struct contention *contention)
+{
+    AUTO_FREE char *path = xstrdup(contention->limits.path);
+    struct cgroup_home level = {contention->limits.mount_point, path};
+    double total = NAN;
+    for (bool more = path; more; more = cgroup_home_ascend(&level)) {
+        AUTO_FREE char *file = xformat("%s/cpu.stat", path);
+        double seconds = 1e-6 * file_peek_number(AT_FDCWD, file, "throttled_usec ");
+        if (isnan(seconds))
+            seconds = 1e-9 * file_peek_number(AT_FDCWD, file, "throttled_time ");
+        if (!isnan(seconds))
+            total = fmax(0, total) + seconds;
+    }
+    double since = total - contention->throttled_seconds;
+    contention->throttled_seconds = total;
+    return since;
+}
+
+void contention_start(struct contention *contention, const char *proc)
+{
+    AUTO_FREE char *self = xformat("%s/self", proc);
+    struct error ignored;
+    *contention = (struct contention){.stat_path = xformat("%s/stat", proc)};
+    cgroup_find_controller(self, "cpu", &contention->limits, &ignored);
+    read_steal(contention);
+    contention_throttled_seconds(contention);
+}
+
+void contention_free(struct contention *contention)
+{
+    free_pointer(&contention->stat_path);
+    cgroup_home_free(&contention->limits);
+}

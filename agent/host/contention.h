@@ -1,0 +1,22 @@
+/* Time that the node takes from a payload: by CPU limits, and by a hypervisor. */
+#pragma once
+
+#include "host/cgroup.h"
+
+struct contention {
+    char *stat_path;
+    struct cgroup_home limits; /* the caller's, which the payload shares */
+    double busy_ticks;
+    double stolen_ticks;
+    double throttled_seconds;
+};
+
+/* `proc` is "/proc", or a recorded copy. */
+void contention_start(struct contention *contention, const char *proc);
+void contention_free(struct contention *contention);
+
+/* Each of these covers the time since its last call. */
+/* Seconds that the hypervisor took for each second that this node ran. */
+double contention_steal_ratio(struct contention *contention);
+/* Summed over CPUs. NAN where no cgroup has a CPU controller. */
+double contention_throttled_seconds(struct contention *contention);

@@ -1,0 +1,120 @@
+#include "probe/pace.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* POSIX has no \d, which nearly everyone types. */
+static char *spell_out_digits(const char *pattern)
+{
+    struct buffer out = {0};
+    bool in_brackets = false;
+    buffer_add(&out, "", 0);
+    for (const char *at = pattern; *at; at++) {
+        if (at[0] == '\\' && at[1] == 'd') {
+            const char *digits = in_brackets ? "0-9" : "[0-9]";
+            buffer_add(&out, digits, strlen(digits));
+            at++;
+        } else if (at[0] == '\\' && at[1] && !in_brackets) {
+            buffer_add(&out, at++, 2);
+        } else {
+            in_brackets = *at == '[' || (in_brackets && *at != ']');
+            buffer_add(&out, at, 1);
+        }
+    }
+    return out.data;
+}
+
+int pace_prepare(struct pace *pace, struct error *err)
+{
+    if (pace->pattern && pace->function)
+        return fail_input(err, "--progress and --progress-function are two measures; choose one");
+    if (pace->total > 0 && !pace->pattern && !pace->function)
+        return fail_input(err, "--total needs a measure; add --progress or --progress-function");
+    if (pace->total == 0 && (pace->pattern || pace->function))
+        return fail_input(err, "a forecast needs to know where progress ends; add --total N");
+    if (!pace->pattern)
+        return 0;
+    AUTO_FREE char *pattern = spell_out_digits(pace->pattern);
+    int problem = regcomp(&pace->regex, pattern, REG_EXTENDED);
+    pace->compiled = problem == 0;
+    if (pace->compiled)
+        return 0;
+    char why[128];
+    regerror(problem, &pace->regex, why, sizeof why);
+    return fail_input(err, "--progress %s: %s; write it as for grep -E, such as 'step ([0-9]+)'",
+                      pace->pattern, why);
+}
+
+void pace_free(struct pace *pace)
+{
+    if (pace->compiled)
+        regfree(&pace->regex);
+    pace->compiled = false;
+}
+
+static void read_line(struct pace *pace, char *line, double seconds)
+{
+    regmatch_t found[2];
+    if (regexec(&pace->regex, line, COUNT_OF(found), found, 0) != 0)
+        return;
+    double done = ++pace->matches;
+    if (found[1].rm_so >= 0) {
+        char *end = NULL;
+        line[found[1].rm_eo] = '\0';
+        double number = strtod(line + found[1].rm_so, &end);
+        if (end != line + found[1].rm_so && isfinite(number))
+            done = number;
+    }
+    progress_note(&pace->log, seconds, done);
+}
+
+void pace_read(struct pace *pace, enum output_stream stream, const char *data, size_t size,
+               double seconds)
+{
+    char *line = pace->lines[stream].text;
+    size_t *length = &pace->lines[stream].length;
+    for (size_t i = 0; i < size && pace->compiled; i++) {
+        if (data[i] != '\n' && data[i] != '\r') {
+            if (*length < PACE_LINE_BYTES - 1)
+                line[(*length)++] = data[i];
+        } else if (*length) {
+            line[*length] = '\0';
+            *length = 0;
+            read_line(pace, line, seconds);
+        }
+    }
+}
+
+static char *why_no_forecast(const struct pace *pace)
+{
+    const struct progress_log *log = &pace->log;
+    if (log->count == 0 && pace->pattern)
+        return xformat("no line of its output matched %s", pace->pattern);
+    if (log->count == 0)
+        return xformat("no call of %s was seen; check the name, and that the program is not "
+                       "stripped of it",
+                       pace->function);
+    if (log->points[log->count - 1].done > pace->total)
+        return xformat("its progress reached %g, which is past --total %g",
+                       log->points[log->count - 1].done, pace->total);
+    return xstrdup("its progress was seen only once; try --full with a longer --duration");
+}
+
+void pace_conclude(const struct pace *pace, double setup_seconds, struct profile *profile)
+{
+    struct forecast forecast = {.runs = NAN};
+    if (pace->total == 0)
+        return;
+    if (forecast_from_progress(&pace->log, setup_seconds, pace->total, &forecast)) {
+        forecast.source = xstrdup(pace->pattern ? "output" : "function");
+        *LIST_ADD(&profile->forecast) = forecast;
+        return;
+    }
+    AUTO_FREE char *why = why_no_forecast(pace);
+    strings_take(&profile->warnings, xformat("Its progress gave no forecast: %s.", why));
+}

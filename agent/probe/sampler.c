@@ -1,0 +1,130 @@
+#include "probe/sampler.h"
+
+#include "base/clock.h"
+#include "easey/phases.h"
+
+#include <math.h>
+
+#define SLICE_SECONDS 0.1
+/* Gaps vary, so that the windows cannot fall in step with the payload. */
+#define SHORTEST_GAP_SECONDS 3.5
+#define GAP_RANGE_SECONDS 2.0
+/* A function is looked for often while libraries load, since calls until then are missed. */
+#define EAGER_SEARCH_SECONDS 10.0
+
+int sampler_load(struct sampler *sampler, const struct probe_options *options, struct error *err)
+{
+    *sampler = (struct sampler){.options = options, .next_seconds = SLICE_SECONDS};
+    sampler->recorder =
+        recorder_new(options->topology, &options->memory, options->libraries, options->skip);
+    struct collector_options collecting = {.btf = options->btf,
+                                           .ring_bytes = options->ring_bytes,
+                                           .count_calls = options->pace->function != NULL,
+                                           .on_sample = recorder_on_sample,
+                                           .context = sampler->recorder};
+    sampler->collector = collector_new(&collecting, err);
+    return sampler->collector ? 0 : -1;
+}
+
+int sampler_attach(struct sampler *sampler, const struct cgroup *cgroup, struct error *err)
+{
+    if (collector_attach(sampler->collector, cgroup->fd, err) < 0)
+        return -1;
+    struct pid_list held = cgroup_members(cgroup);
+    sampler->attached = true;
+    sampler->survey = (struct survey){.cgroup = cgroup, .libraries = sampler->options->libraries};
+    sampler->hardware = hardware_open(held.count ? held.items[0] : -1, hardware_events);
+    free_pointer(&held.items);
+    contention_start(&sampler->contention, "/proc");
+    energy_start(&sampler->energy, "/sys/class/powercap");
+    return 0;
+}
+
+double sampler_seconds(const struct sampler *sampler)
+{
+    return clock_seconds() - collector_started(sampler->collector);
+}
+
+double sampler_setup_seconds(const struct sampler *sampler)
+{
+    const struct timeline *timeline = &sampler->recorder->timeline;
+    return timeline_seconds(timeline, 0, timeline_settled(timeline));
+}
+
+static void record(struct sampler *sampler, double seconds)
+{
+    collector_drain(sampler->collector);
+    struct reading reading = {collector_counters(sampler->collector), seconds,
+                              contention_steal_ratio(&sampler->contention), sampler->uses_gpu};
+    (sampler->in_gap ? recorder_end_gap : recorder_end_slice)(sampler->recorder, &reading);
+    if (reading.counters.function_calls > 0)
+        progress_note(&sampler->options->pace->log, seconds, reading.counters.function_calls);
+}
+
+static int look_around(struct sampler *sampler, struct error *err)
+{
+    const char *function = sampler->options->pace->function;
+    bool due = sampler->recorder->slices % WINDOW_SLICES == 1;
+    if (due) {
+        sampler->uses_gpu = survey_gpu(&sampler->survey);
+        energy_update(&sampler->energy);
+    }
+    if (!function || sampler->counts_calls ||
+        !(due || sampler->recorder->seconds < EAGER_SEARCH_SECONDS))
+        return 0;
+    int found = survey_function(&sampler->survey, function, sampler->collector, err);
+    sampler->counts_calls = found > 0;
+    return found < 0 ? fail_context(err, "cannot count the calls of %s", function) : 0;
+}
+
+/* A run is watched without a break for as long as a short one would be. */
+static bool gap_is_due(struct sampler *sampler)
+{
+    const struct probe_options *options = sampler->options;
+    const struct recorder *recorder = sampler->recorder;
+    if (!options->in_windows || recorder->slices % WINDOW_SLICES != 0)
+        return false;
+    sampler->in_windows =
+        sampler->in_windows ||
+        recorder->seconds >= default_duration(&recorder->timeline, &options->model->regression);
+    return sampler->in_windows;
+}
+
+int sampler_advance(struct sampler *sampler, struct error *err)
+{
+    if (sampler->in_gap && collector_resume(sampler->collector, err) < 0)
+        return -1;
+    double seconds = sampler_seconds(sampler);
+    record(sampler, seconds);
+    sampler->next_seconds = seconds + SLICE_SECONDS;
+    sampler->in_gap = !sampler->in_gap && gap_is_due(sampler);
+    if (!sampler->in_gap)
+        return look_around(sampler, err);
+    collector_pause(sampler->collector);
+    sampler->next_seconds =
+        seconds + SHORTEST_GAP_SECONDS + GAP_RANGE_SECONDS * (double)(clock_ns() % 997) / 997;
+    return 0;
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+    double seconds = sampler_seconds(sampler);
+    sampler->cpu = cgroup_cpu(sampler->survey.cgroup);
+    hardware_finish(&sampler->hardware, sampler->hardware_counts);
+    energy_update(&sampler->energy);
+    sampler->throttled_seconds = contention_throttled_seconds(&sampler->contention);
+    collector_detach(sampler->collector);
+    record(sampler, seconds);
+}
+
+void sampler_free(struct sampler *sampler)
+{
+    double unused[HARDWARE_EVENTS];
+    if (sampler->attached)
+        hardware_finish(&sampler->hardware, unused);
+    collector_free(sampler->collector);
+    recorder_free(sampler->recorder);
+    survey_free(&sampler->survey);
+    contention_free(&sampler->contention);
+    energy_free(&sampler->energy);
+}

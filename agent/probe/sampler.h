@@ -1,0 +1,43 @@
+/* Everything that measures a running payload, and the rhythm of slices and windows. */
+#pragma once
+
+#include "collect/hardware.h"
+#include "collect/survey.h"
+#include "host/contention.h"
+#include "host/energy.h"
+#include "probe/probe.h"
+#include "probe/recorder.h"
+
+struct sampler {
+    const struct probe_options *options;
+    struct collector *collector;
+    struct recorder *recorder;
+    struct survey survey;
+    struct contention contention;
+    struct energy_meter energy;
+    struct hardware hardware;
+    bool attached;
+    bool counts_calls;
+    bool uses_gpu;
+    bool in_gap;
+    bool in_windows;
+    double next_seconds; /* when the open slice or gap ends */
+
+    /* Set by sampler_finish. */
+    struct cgroup_cpu cpu;
+    double throttled_seconds;
+    double hardware_counts[HARDWARE_EVENTS];
+};
+
+/* `sampler` must be freed even after an error. */
+int sampler_load(struct sampler *sampler, const struct probe_options *options, struct error *err);
+/* The payload is held in the cgroup. */
+int sampler_attach(struct sampler *sampler, const struct cgroup *cgroup, struct error *err);
+/* Since the payload started. */
+double sampler_seconds(const struct sampler *sampler);
+/* Ends the open slice or gap, and begins the next. */
+int sampler_advance(struct sampler *sampler, struct error *err);
+void sampler_finish(struct sampler *sampler);
+void sampler_free(struct sampler *sampler);
+
+double sampler_setup_seconds(const struct sampler *sampler);

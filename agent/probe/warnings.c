@@ -1,0 +1,55 @@
+#include "probe/warnings.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "easey/events.h"
+
+/* Lost time is worth a warning from this long, and from this share of the time on a CPU. */
+#define NOTABLE_SECONDS 0.2
+#define NOTABLE_SHARE 0.15
+
+static void warn_of_lost_time(struct profile *profile)
+{
+    const struct {
+        double seconds;
+        const char *cause;
+    } losses[] = {
+        {profile->lost.runqueue_seconds,
+         "waiting for a free core: the node is busy, or it has more threads than cores"},
+        {profile->lost.throttled_seconds, "to a CPU limit, which throttled it"},
+        {profile->lost.steal_seconds, "to other virtual machines on the same host"},
+        {profile->lost.swap_seconds, "to swapping: it needs more memory than it had"},
+    };
+    double cpu_seconds = profile->cpu.user_seconds + profile->cpu.system_seconds;
+    for (size_t i = 0; i < COUNT_OF(losses); i++)
+        if (losses[i].seconds > NOTABLE_SECONDS && losses[i].seconds > NOTABLE_SHARE * cpu_seconds)
+            strings_take(&profile->warnings,
+                         xformat("It lost %.1f s %s. That time is left out of the verdict.",
+                                 losses[i].seconds, losses[i].cause));
+}
+
+void add_warnings(bool untracked, struct profile *profile)
+{
+    struct strings *warnings = &profile->warnings;
+    if (profile->run.lost_samples > 0)
+        strings_take(warnings,
+                     xformat("%.0f samples were lost to a full buffer; raise --buffer-kib.",
+                             profile->run.lost_samples));
+    if (untracked)
+        strings_take(warnings, xformat("It had over %d threads or %d processes at once; waits and "
+                                       "memory miss the rest.",
+                                       EASEY_MAX_THREADS, EASEY_MAX_PROCESSES));
+    if (profile->memory.oom_kills > 0)
+        strings_take(warnings,
+                     xformat("The kernel killed %.0f of its processes for lack of memory.",
+                             profile->memory.oom_kills));
+    warn_of_lost_time(profile);
+
+    /* A class by waiting does not rest on the model. */
+    const struct time_shares *time = &profile->time;
+    AUTO_FREE char *unusual = strings_join(&profile->verdict.outside_training, ", ");
+    if (*unusual && time->compute + time->memory + time->kernel >= 0.5)
+        strings_take(warnings, xformat("It is unlike all that the model was trained on (in %s), so "
+                                       "its wait for memory is less certain than shown.",
+                                       unusual));
+}

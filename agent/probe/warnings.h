@@ -1,0 +1,9 @@
+/* What a reader must know of the surroundings, and of the limits of the measurement. */
+#pragma once
+
+#include "easey/profile.h"
+
+#include <stdbool.h>
+
+/* `untracked` is whether there were more threads or processes than the BPF maps hold. */
+void add_warnings(bool untracked, struct profile *profile);

@@ -1,0 +1,63 @@
+# Sources that the build makes.
+set(EASEY_GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${EASEY_GENERATED})
+
+# Compiles bpf/*.bpf.c, links them into one object, and wraps that in a libbpf skeleton.
+function(generate_bpf_skeleton target header)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bpf/*.bpf.c)
+    set(flags -target bpf -O2 -g -Wall -Wextra -I${PROJECT_SOURCE_DIR}/include)
+    foreach(directory ${BPF_INCLUDE_DIRS})
+        list(APPEND flags -isystem ${directory})
+    endforeach()
+    if(EASEY_WERROR)
+        list(APPEND flags -Werror)
+    endif()
+
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WLE)
+        set(object ${EASEY_GENERATED}/${name}.o)
+        add_custom_command(
+            OUTPUT ${object}
+            COMMAND ${BPF_CLANG} ${flags} -MD -MF ${object}.d -c ${source} -o ${object}
+            DEPENDS ${source}
+            DEPFILE ${object}.d
+            COMMENT "Building BPF object ${name}.o"
+            VERBATIM)
+        list(APPEND objects ${object})
+    endforeach()
+
+    set(linked ${EASEY_GENERATED}/probe.bpf.o)
+    set(skeleton ${EASEY_GENERATED}/${header})
+    add_custom_command(
+        OUTPUT ${skeleton}
+        BYPRODUCTS ${linked}
+        COMMAND ${BPFTOOL} gen object ${linked} ${objects}
+        COMMAND ${BPFTOOL} gen skeleton ${linked} name probe_bpf > ${skeleton}.new
+        COMMAND ${CMAKE_COMMAND} -E rename ${skeleton}.new ${skeleton}
+        DEPENDS ${objects}
+        COMMENT "Linking the BPF skeleton"
+        VERBATIM)
+    add_custom_target(${target} DEPENDS ${skeleton})
+endfunction()
+
+# Writes `[0] = "read",` and so on, from the kernel's headers.
+function(generate_syscall_names output)
+    find_file(SYSCALL_HEADER asm/unistd_64.h REQUIRED)
+    file(STRINGS ${SYSCALL_HEADER} lines REGEX "^#define __NR_[a-z0-9_]+ [0-9]+$")
+    list(TRANSFORM lines REPLACE "#define __NR_([a-z0-9_]+) ([0-9]+)" "[\\2] = \"\\1\",\n")
+    string(JOIN "" names ${lines})
+    file(CONFIGURE OUTPUT ${EASEY_GENERATED}/${output} CONTENT "${names}")
+endfunction()
+
+# Writes a file's bytes to NAME.inc, as the initialiser of an array.
+function(generate_bytes target path)
+    get_filename_component(name ${path} NAME)
+    add_custom_command(
+        OUTPUT ${EASEY_GENERATED}/${name}.inc
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/${path}
+                -DOUTPUT=${EASEY_GENERATED}/${name}.inc -P ${PROJECT_SOURCE_DIR}/cmake/Bytes.cmake
+        DEPENDS ${path} cmake/Bytes.cmake
+        COMMENT "Embedding ${path}"
+        VERBATIM)
+    add_custom_target(${target} DEPENDS ${EASEY_GENERATED}/${name}.inc)
+endfunction()

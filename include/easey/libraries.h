@@ -1,0 +1,27 @@
+/* Which code waits or loads instead of working, and which device files are GPUs. */
+#pragma once
+
+#include "easey/observation.h"
+#include "easey/strings.h"
+
+/* Both are shell patterns; NULL matches anything. */
+struct library_rule {
+    char *file;
+    char *symbol;
+    char *role;
+};
+
+struct libraries {
+    struct {
+        struct library_rule *items;
+        size_t count;
+    } rules; /* the first that matches wins */
+    struct strings gpu_devices;
+};
+
+/* -1 if there is no such role. */
+int role_find(const char *name);
+/* `symbol` may be NULL. */
+enum code_role libraries_role(const struct libraries *libraries, const char *path,
+                              const char *symbol);
+bool libraries_is_gpu(const struct libraries *libraries, const char *path);

@@ -1,0 +1,75 @@
+/* A run as a series of slices, in constant memory however long it lasts. */
+#pragma once
+
+#include "easey/locality.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define TIMELINE_SLICES 512
+
+/* What happened in a stretch of time. Every figure is a double and a sum, so slices add up. */
+struct slice {
+    double seconds;
+    /* Each sample is one of these seven. */
+    double decoded_samples; /* at work in user code that could be read */
+    double blind_samples;   /* in user code that could not, or lost */
+    double kernel_samples;
+    double file_samples;
+    double socket_samples;
+    double spin_samples; /* in code that waits for messages or for other threads */
+    double swap_samples;
+    double assumed_samples; /* of all these, how many only stand in for a gap between windows */
+    double loader_samples;  /* of the decoded ones */
+    double instructions[INSTRUCTION_KINDS];
+    struct scores scores;
+    /* Summed over threads. */
+    double file_wait_seconds;
+    double socket_wait_seconds;
+    double sleep_seconds;
+    double runqueue_seconds;
+    double swap_wait_seconds;
+    double stolen_seconds;
+
+    double gpu_seconds; /* with a GPU in use */
+    double page_faults;
+    double switches;
+    double opens;
+    double read_bytes;  /* from files */
+    double grown_bytes; /* how far the peak resident size rose */
+};
+
+/* A zeroed timeline is empty. */
+struct timeline {
+    double skip_seconds; /* at the start, which are set-up whatever they hold */
+    struct slice slices[TIMELINE_SLICES];
+    bool setup[TIMELINE_SLICES];
+    size_t count;
+    size_t halvings; /* how often neighbours have been merged to make room */
+    size_t in_last;  /* slices added to the last entry */
+    bool has_worked; /* so reading files is no longer the reading of its input */
+};
+
+void slice_add(struct slice *sum, const struct slice *more);
+/* A gap between windows is taken to be like the window before it. */
+struct slice slice_for_gap(const struct slice *window, double seconds);
+/* Without spinning and swapping. */
+double slice_work_samples(const struct slice *slice);
+double slice_samples(const struct slice *slice);
+double slice_cpu_seconds(const struct slice *slice);
+/* Whether most of it went into reading files. */
+bool slice_is_reading(const struct slice *slice);
+
+/*
+ * Sleep and waits on sockets are kept only for the time in which no thread had work, so that a
+ * shell or helper thread asleep beside a busy one does not count.
+ */
+void timeline_add(struct timeline *timeline, struct slice slice);
+
+/* The sum of entries `from` up to `to`. */
+struct slice timeline_sum(const struct timeline *timeline, size_t from, size_t to);
+double timeline_seconds(const struct timeline *timeline, size_t from, size_t to);
+/* The sum of all that is not set-up. */
+struct slice timeline_steady(const struct timeline *timeline);
+/* The first entry after the last set-up. */
+size_t timeline_settled(const struct timeline *timeline);

@@ -1,0 +1,51 @@
+/* From a stretch of a run to a class. */
+#pragma once
+
+#include "easey/profile.h"
+#include "easey/regression.h"
+
+#define CPU_BOUND_UP_TO 0.2
+#define MEMORY_BOUND_FROM 0.35
+
+enum verdict_class {
+    CLASS_UNKNOWN,
+    CLASS_GPU,
+    CLASS_IDLE,
+    CLASS_IO,
+    CLASS_COMMUNICATION,
+    CLASS_MEMORY,
+    CLASS_MIXED,
+    CLASS_CPU,
+    CLASS_SETUP, /* only for phases */
+};
+
+const char *class_name(enum verdict_class class);
+
+/* What is not known is NAN. */
+struct assessment {
+    enum verdict_class class;
+    double memory_share;
+    double interval[2];
+    double busy_cores;
+    struct time_shares time;
+    double features[FEATURES];
+    const char *bound; /* "bandwidth" or "latency", for the classes memory and mixed; else NULL */
+    double working_set_bytes;
+    struct instruction_mix instructions;
+    struct slice basis; /* what it was judged on */
+    bool still_setup;   /* there was too little steady state, so the basis is the whole run */
+    size_t periods;     /* of an alternating payload, if the basis is whole periods; else 0 */
+};
+
+/* Time lost to the surroundings is not the payload's doing, so it has no share. */
+struct time_shares split_time(const struct slice *slice, const struct regression *model);
+struct assessment assess_slice(const struct slice *slice, const struct regression *model);
+
+#define MAX_REASONS 6
+
+struct reasons {
+    char text[MAX_REASONS][200];
+    size_t count;
+};
+
+struct reasons explain(const struct assessment *assessment, const struct regression *model);

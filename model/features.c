@@ -1,0 +1,50 @@
+#include "easey/regression.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The rates, per second of CPU time, at which these features reach one half. */
+#define HALF_FAULT_RATE 1e5
+#define HALF_SWITCH_RATE 1e4
+
+const struct feature_info feature_table[FEATURES] = {
+    [SCORE_SCATTERED_LOADS] =
+        {"scattered_loads", "It waits for values scattered over more data than the cache holds."},
+    [SCORE_SCATTERED_STORES] =
+        {"scattered_stores", "It writes to places scattered over more data than the cache holds."},
+    [SCORE_LOOP_STALLS] = {"loop_stalls", "Its loops run over more data than the cache holds."},
+    [SCORE_SWEEP_TRAFFIC] = {"sweep_traffic", "It keeps a stream of data coming from memory."},
+    [SCORE_SWEEP_STALLS] = {"sweep_stalls",
+                            "It sweeps through arrays about as fast as the memory can deliver."},
+    [SCORE_PAGE_STALLS] = {"page_stalls",
+                           "It stalls whenever a sweep enters a new page of memory."},
+    [FEATURE_KERNEL_SHARE] = {"kernel_share", NULL},
+    [FEATURE_FAULT_RATE] = {"fault_rate", NULL},
+    [FEATURE_SWITCH_RATE] = {"switch_rate", NULL},
+};
+
+int feature_find(const char *name)
+{
+    for (int i = 0; i < FEATURES; i++)
+        if (strcmp(feature_table[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+static double saturating(double value, double half)
+{
+    return value > 0 ? value / (value + half) : 0;
+}
+
+void features_of(const struct slice *slice, double features[FEATURES])
+{
+    /* Code that could not be read is taken to be like the code that could. */
+    double user_share =
+        (slice->decoded_samples + slice->blind_samples) / fmax(1, slice_work_samples(slice));
+    for (size_t i = 0; i < SCORES; i++)
+        features[i] = user_share * slice->scores.of[i] / fmax(1, slice->decoded_samples);
+    double cpu_seconds = slice_cpu_seconds(slice);
+    features[FEATURE_KERNEL_SHARE] = 1 - user_share;
+    features[FEATURE_FAULT_RATE] = saturating(slice->page_faults, HALF_FAULT_RATE * cpu_seconds);
+    features[FEATURE_SWITCH_RATE] = saturating(slice->switches, HALF_SWITCH_RATE * cpu_seconds);
+}

@@ -1,0 +1,41 @@
+#include "easey/libraries.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+int role_find(const char *name)
+{
+    static const char *const names[] = {[ROLE_WORK] = "work",
+                                        [ROLE_MESSAGES] = "messages",
+                                        [ROLE_BARRIER] = "barrier",
+                                        [ROLE_LOADING] = "loading"};
+    for (int role = ROLE_WORK; role <= ROLE_LOADING; role++)
+        if (strcmp(names[role], name) == 0)
+            return role;
+    return -1;
+}
+
+static bool matches(const char *pattern, const char *text)
+{
+    return !pattern || (text && fnmatch(pattern, text, FNM_EXTMATCH) == 0);
+}
+
+enum code_role libraries_role(const struct libraries *libraries, const char *path,
+                              const char *symbol)
+{
+    const char *slash = strrchr(path, '/');
+    for (size_t i = 0; i < libraries->rules.count; i++) {
+        const struct library_rule *rule = &libraries->rules.items[i];
+        if (matches(rule->file, slash ? slash + 1 : path) && matches(rule->symbol, symbol))
+            return (enum code_role)role_find(rule->role);
+    }
+    return ROLE_WORK;
+}
+
+bool libraries_is_gpu(const struct libraries *libraries, const char *path)
+{
+    for (size_t i = 0; i < libraries->gpu_devices.count; i++)
+        if (matches(libraries->gpu_devices.items[i], path))
+            return true;
+    return false;
+}

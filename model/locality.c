@@ -1,0 +1,195 @@
+#include "easey/locality.h"
+
+#include "easey/events.h"
+
+#include <math.h>
+
+/* Working sets of these multiples of the cache never and always miss it. */
+#define CACHED_UP_TO 0.4
+#define UNCACHED_FROM 1.4
+/* Shares of a core's bandwidth: a sweep is seen, may stall, counts in full, and is bound by it. */
+#define LEAST_TRAFFIC 0.02
+#define LIGHT_TRAFFIC 0.1
+#define FULL_TRAFFIC 0.2
+#define HEAVY_TRAFFIC 0.4
+/* Shares of a sweep's samples that follow an access: as by chance, and as when it waits. */
+#define SPARSE_STALLS 0.3
+#define DENSE_STALLS 0.7
+/* A store also writes its line back, though not as a second full transfer. */
+#define STORE_TRAFFIC 1.5
+#define AVERAGED_SAMPLES 16
+/* The mean of an exponential distribution over its geometric mean. */
+#define MEAN_OVER_GEOMETRIC 1.781
+#define LEAST_REACH_BYTES 65536.0
+#define PAGE_BYTES 4096
+#define LINE_BYTES 64
+
+static double ramp(double value, double from, double to)
+{
+    return fmin(1, fmax(0, (value - from) / (to - from)));
+}
+
+static double miss_chance(const struct locality *locality, double working_set_bytes)
+{
+    double cache_bytes = locality->memory.cache_bytes * fmax(1, locality->usage.caches);
+    return ramp(log(working_set_bytes / cache_bytes), log(CACHED_UP_TO), log(UNCACHED_FROM));
+}
+
+static struct stream *find_stream(struct locality *locality, const struct touch *touch)
+{
+    struct stream *stream =
+        &locality->streams[(touch->stream * 0x9e3779b97f4a7c15U >> 32) % LOCALITY_STREAMS];
+    if (stream->key != touch->stream)
+        *stream = (struct stream){.key = touch->stream};
+    return stream;
+}
+
+static bool overwrites_address(const struct stream *stream)
+{
+    return stream->unmapped_share > 0.05;
+}
+
+/* One history serves all threads and processes, since they share the cache. */
+static void note_address(struct locality *locality, const struct observation *observation,
+                         const struct touch *touch)
+{
+    struct stream *stream = find_stream(locality, touch);
+    uint64_t address = touch->address ^ (uint64_t)observation->pid << 47;
+    double reach = fmax(LEAST_REACH_BYTES, footprint_add(&locality->footprint, address));
+    stream->samples = fmin(stream->samples + 1, AVERAGED_SAMPLES);
+    stream->log_reach +=
+        (log(fmin(reach, 8 * fmax(LEAST_REACH_BYTES, locality->usage.resident_bytes))) -
+         stream->log_reach) /
+        stream->samples;
+}
+
+static void note_chance(struct locality *locality, double chance)
+{
+    locality->cached_share += (1 - chance - locality->cached_share) / AVERAGED_SAMPLES;
+}
+
+static void add_stall(struct scores *scores, enum score score, double weight, double bytes)
+{
+    scores->of[score] += weight;
+    if (weight > 0) {
+        scores->size_weight += weight;
+        scores->log_sizes += weight * log(bytes);
+    }
+}
+
+static void score_scattered(struct locality *locality, const struct observation *observation,
+                            const struct touch *stall, struct scores *scores)
+{
+    struct stream *stream = find_stream(locality, stall);
+    double bytes = locality->usage.resident_bytes;
+    stream->unmapped_share += (!stall->mapping_bytes - stream->unmapped_share) / AVERAGED_SAMPLES;
+    /* What such a load leaves in its register is no address, even if it happens to be mapped. */
+    bool hidden = !stall->mapping_bytes || overwrites_address(stream);
+    if (stall->gather && !hidden)
+        bytes = fmin(bytes, (double)stall->mapping_bytes);
+    else if (!hidden)
+        note_address(locality, observation, stall);
+    if (stream->samples > 0)
+        bytes = fmin(bytes, MEAN_OVER_GEOMETRIC * exp(stream->log_reach));
+
+    /* A load that never shows its address is taken to be like those that do. */
+    double chance = miss_chance(locality, bytes);
+    if (!hidden || stream->samples > 0)
+        note_chance(locality, chance);
+    else
+        chance *= 1 - locality->cached_share;
+    add_stall(scores,
+              stall->regular ? SCORE_LOOP_STALLS
+              : stall->store ? SCORE_SCATTERED_STORES
+                             : SCORE_SCATTERED_LOADS,
+              chance, bytes);
+}
+
+/* As a share of the bandwidth that one of the payload's cores can have. */
+static double sweep_traffic(const struct locality *locality, const struct observation *observation,
+                            const struct sweeps *sweeps)
+{
+    const struct memory_system *memory = &locality->memory;
+    double bytes = 0;
+    for (size_t i = 0; i < observation->count; i++) {
+        const struct touch *touch = &observation->touches[i];
+        if (sweeps->leads[i] && !isnan(sweeps->speeds[i]))
+            bytes += fabs(sweeps->speeds[i]) * (touch->store && !touch->string ? STORE_TRAFFIC : 1);
+    }
+    return bytes * EASEY_SAMPLE_HZ * 1e-9 /
+           fmin(memory->core_gbs, memory->node_gbs / fmax(1, locality->usage.busy_cores));
+}
+
+/* At most: sweeps can share a mapping, and need not cover it. */
+static double swept_bytes(const struct locality *locality, const struct observation *observation,
+                          const struct sweeps *sweeps)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < observation->count; i++)
+        if (sweeps->leads[i] && fabs(sweeps->speeds[i]) > 0)
+            bytes += (double)observation->touches[i].mapping_bytes;
+    return fmin(bytes, locality->usage.resident_bytes);
+}
+
+/* The timer lands after the instruction that was stalling, but on a string instruction. */
+static const struct touch *find_stall(const struct observation *observation)
+{
+    const struct touch *stall = NULL;
+    for (const struct touch *touch = observation->touches;
+         touch < observation->touches + observation->count; touch++)
+        if ((touch->behind == 1 || (touch->string && touch->behind == 0)) && !stall)
+            stall = touch;
+    return stall;
+}
+
+/* Prefetchers stop at the end of a page. The register may already have taken its next step. */
+static bool enters_page(const struct observation *observation, const struct sweeps *sweeps)
+{
+    for (size_t i = 0; i < observation->count; i++) {
+        const struct touch *touch = &observation->touches[i];
+        if (touch->behind <= 1 && fabs(sweeps->speeds[i]) > 32 * PAGE_BYTES &&
+            (touch->address + LINE_BYTES / 2) % PAGE_BYTES < 3 * LINE_BYTES / 2)
+            return true;
+    }
+    return false;
+}
+
+/* Neighbours can take bandwidth and slow a sweep, so its speed is not the only witness. */
+static void score_sweeps(struct locality *locality, const struct observation *observation,
+                         const struct sweeps *sweeps, bool stalled, struct scores *scores)
+{
+    double traffic = sweep_traffic(locality, observation, sweeps);
+    double large = miss_chance(locality, locality->usage.resident_bytes);
+    scores->of[SCORE_SWEEP_TRAFFIC] += large * ramp(traffic, 0, FULL_TRAFFIC);
+    if (traffic > LEAST_TRAFFIC)
+        locality->sweep_stall_share +=
+            (stalled - locality->sweep_stall_share) / (2 * AVERAGED_SAMPLES);
+    if (!stalled)
+        return;
+    double chance = large * ramp(traffic, LIGHT_TRAFFIC, HEAVY_TRAFFIC) *
+                    ramp(locality->sweep_stall_share, SPARSE_STALLS, DENSE_STALLS);
+    note_chance(locality, chance);
+    add_stall(scores, SCORE_SWEEP_STALLS, chance, swept_bytes(locality, observation, sweeps));
+    scores->of[SCORE_PAGE_STALLS] += large * enters_page(observation, sweeps);
+}
+
+void locality_add(struct locality *locality, const struct observation *observation,
+                  struct scores *scores)
+{
+    struct sweeps sweeps = sweeps_find(&locality->trails[observation->tid % LOCALITY_THREADS],
+                                       observation, locality->memory.cache_bytes);
+    /* A load that overwrites its own address still shows it when a sample lands just before. */
+    const struct touch *next = observation->touches;
+    if (observation->count && next->behind == 0 && next->mapping_bytes &&
+        overwrites_address(find_stream(locality, next)))
+        note_address(locality, observation, next);
+
+    const struct touch *stall = find_stall(observation);
+    double speed = stall ? sweeps.speeds[stall - observation->touches] : 0;
+    scores->loads += stall != NULL;
+    score_sweeps(locality, observation, &sweeps, fabs(speed) > 0, scores);
+    if (isnan(speed))
+        score_scattered(locality, observation, stall, scores);
+    else if (stall && speed == 0)
+        note_chance(locality, 0);
+}

@@ -1,0 +1,62 @@
+#include "easey/phases.h"
+
+#include <math.h>
+
+/* Shorter stretches have few samples for a class of their own, so only a flip makes one. */
+#define STRETCH_SECONDS 1.0
+
+/* It takes in a remainder too short to stand alone. */
+static size_t stretch_end(const struct timeline *timeline, const struct rhythm *rhythm, size_t from)
+{
+    size_t limit = from;
+    while (limit < timeline->count && timeline->setup[limit] == timeline->setup[from])
+        limit++;
+    for (size_t i = 0; i < rhythm->count; i++)
+        if (rhythm->changes[i] > from && rhythm->changes[i] < limit)
+            limit = rhythm->changes[i];
+    size_t to = from + 1;
+    while (to < limit && timeline_seconds(timeline, from, to) < STRETCH_SECONDS)
+        to++;
+    return timeline_seconds(timeline, to, limit) < STRETCH_SECONDS ? limit : to;
+}
+
+static struct stretch describe(const struct timeline *timeline, const struct regression *model,
+                               size_t from, size_t to)
+{
+    struct slice sum = timeline_sum(timeline, from, to);
+    struct assessment found = assess_slice(&sum, model);
+    bool setup = timeline->setup[from];
+    return (struct stretch){.from = from,
+                            .to = to,
+                            .start_seconds = timeline_seconds(timeline, 0, from),
+                            .seconds = sum.seconds,
+                            .class = setup ? CLASS_SETUP : found.class,
+                            .memory_share = setup ? NAN : found.memory_share,
+                            .busy_cores = found.busy_cores};
+}
+
+size_t find_stretches(const struct timeline *timeline, const struct regression *model,
+                      struct stretch stretches[TIMELINE_SLICES])
+{
+    struct rhythm rhythm;
+    size_t count = 0;
+    find_rhythm(timeline, model, &rhythm);
+    for (size_t from = 0; from < timeline->count; from = stretches[count++].to)
+        stretches[count] = describe(timeline, model, from, stretch_end(timeline, &rhythm, from));
+    return count;
+}
+
+size_t join_stretches(const struct timeline *timeline, const struct regression *model,
+                      struct stretch *stretches, size_t count)
+{
+    size_t phases = 0;
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        enum verdict_class class = stretches[first].class;
+        while (next < count && stretches[next].class == class)
+            next++;
+        stretches[phases] =
+            describe(timeline, model, stretches[first].from, stretches[next - 1].to);
+        stretches[phases++].class = class;
+    }
+    return phases;
+}

@@ -1,0 +1,92 @@
+/* Judges a whole run, and whether it has been watched for long enough. */
+#include "easey/phases.h"
+
+#include <math.h>
+
+#define STABLE_SECONDS 1.5
+#define STABLE_SAMPLES 700
+#define STABLE_DIFFERENCE 0.1
+/* The flips that enclose three whole periods. */
+#define ENOUGH_CHANGES 7
+/* What the default duration leaves for the steady state, at least. */
+#define STEADY_SECONDS 5
+
+struct assessment assess_run(const struct timeline *timeline, const struct regression *model,
+                             bool cut_short)
+{
+    struct rhythm rhythm;
+    struct slice steady = timeline_steady(timeline);
+    size_t periods = 0;
+    find_rhythm(timeline, model, &rhythm);
+    if (cut_short && rhythm.count >= ENOUGH_CHANGES) {
+        size_t whole = (rhythm.count - 1) / 2;
+        struct slice part = timeline_sum(timeline, rhythm.changes[0], rhythm.changes[2 * whole]);
+        if (part.seconds > steady.seconds / 2) {
+            steady = part;
+            periods = whole;
+        }
+    }
+    struct assessment a = assess_slice(&steady, model);
+    struct slice all = timeline_sum(timeline, 0, timeline->count);
+    bool mostly_setup = steady.seconds < all.seconds / 2;
+    bool ends_in_setup = timeline_settled(timeline) == timeline->count;
+    a.periods = periods;
+    if (a.class != CLASS_UNKNOWN && !(mostly_setup && ends_in_setup))
+        return a;
+    a = assess_slice(&all, model);
+    a.still_setup = mostly_setup;
+    return a;
+}
+
+/* A payload that sleeps or reads may be about to work. */
+static bool can_be_final(const struct assessment *a)
+{
+    if (a->class == CLASS_IO)
+        return !slice_is_reading(&a->basis);
+    if (a->class == CLASS_COMMUNICATION)
+        return slice_samples(&a->basis) >= STABLE_SAMPLES / 2.0;
+    return a->class != CLASS_UNKNOWN && a->class != CLASS_IDLE;
+}
+
+static bool halves_agree(const struct timeline *timeline, const struct regression *model,
+                         size_t from)
+{
+    size_t middle = from + (timeline->count - from) / 2;
+    struct slice early = timeline_sum(timeline, from, middle);
+    struct slice late = timeline_sum(timeline, middle, timeline->count);
+    struct assessment a = assess_slice(&early, model);
+    struct assessment b = assess_slice(&late, model);
+    /* A flip may have just begun. */
+    struct time_shares now = split_time(&timeline->slices[timeline->count - 1], model);
+    if (fabs(now.compute - b.time.compute) >= LEAST_SWING ||
+        fabs(now.memory - b.time.memory) >= LEAST_SWING)
+        return false;
+    return can_be_final(&a) && can_be_final(&b) &&
+           (a.class == CLASS_GPU) == (b.class == CLASS_GPU) &&
+           fabs(a.time.memory - b.time.memory) <= STABLE_DIFFERENCE;
+}
+
+bool verdict_is_stable(const struct timeline *timeline, const struct regression *model)
+{
+    struct rhythm rhythm;
+    find_rhythm(timeline, model, &rhythm);
+    if (rhythm.count >= ENOUGH_CHANGES)
+        return assess_run(timeline, model, true).class != CLASS_UNKNOWN;
+    /* After a flip, the new behaviour must outlast what came before, or it may flip back. */
+    size_t settled = timeline_settled(timeline);
+    size_t from = rhythm.count ? rhythm.changes[rhythm.count - 1] : settled;
+    double needed = fmax(STABLE_SECONDS, 2 * timeline_seconds(timeline, settled, from));
+    return timeline_seconds(timeline, from, timeline->count) >= needed &&
+           halves_agree(timeline, model, from);
+}
+
+double default_duration(const struct timeline *timeline, const struct regression *model)
+{
+    struct rhythm rhythm;
+    find_rhythm(timeline, model, &rhythm);
+    double setup = timeline_seconds(timeline, 0, timeline_settled(timeline));
+    double cap = timeline->skip_seconds + LONGEST_DEFAULT_SECONDS;
+    if (rhythm.count >= 2)
+        return cap;
+    return fmin(cap, fmax(timeline->skip_seconds + DEFAULT_SECONDS, setup + STEADY_SECONDS));
+}

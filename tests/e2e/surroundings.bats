@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Limits that the node puts on a payload, in cgroups beneath the test's own.
+# shellcheck disable=SC2154 # bats sets $stderr
+load common
+
+setup() {
+    root_setup
+}
+
+# Sets LIMITED to a new cgroup beneath ours that has this controller.
+limit_by() {
+    local mount own
+    mount=$(findmnt -n -t cgroup -O "$1" -o TARGET | head -n 1)
+    if [[ $mount ]]; then
+        own=$(sed -nE "s/^[0-9]+:([a-z_]+,)*$1(,[a-z_]+)*://p" /proc/self/cgroup)
+        LIMITED=$(mktemp -d "$mount${own%/}/easey-test.XXXXXX")
+    elif grep -qw "$1" "$CGROUP/cgroup.controllers"; then
+        LIMITED=$CGROUP
+    else
+        skip_outside_ci "needs a $1 controller for cgroups beneath our own"
+    fi
+}
+
+@test "a CPU limit is named, and does not change the class" {
+    limit_by cpu
+    echo 30000 >"$(find "$LIMITED" -name cpu.cfs_quota_us -o -name cpu.max)"
+    profile exec -- sh -c "$PAYLOAD spin 1000; true"
+    expect_json '.verdict.class == "cpu"' '.time.idle < 0.2' '.lost.throttled_seconds > 1' \
+        '.lost | .runqueue_seconds < .throttled_seconds'
+    expect_text "$stderr" "CPU limit"
+}
+
+@test "a kill for lack of memory is named" {
+    probe exec -- true
+    limit_by memory
+    echo $((400 << 20)) >"$(find "$LIMITED" -name memory.limit_in_bytes -o -name memory.max)"
+    echo 0 >"$(find "$LIMITED" -name memory.swappiness -o -name memory.swap.max)"
+    profile exec -- "$PAYLOAD" touch 2048
+    expect_status 137
+    expect_json '.memory.oom_kills == 1' '.run.signal == 9'
+    expect_text "$stderr" "lack of memory"
+}

@@ -1,0 +1,126 @@
+/* What earlier releases stored must open whole. */
+#include "base/files.h"
+#include "base/text.h"
+#include "image/image.h"
+#include "profile/training.h"
+#include "store/runs.h"
+#include "store/store.h"
+
+#include "support.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FORMATS SOURCE_DIR "/tests/formats/"
+
+static struct error err;
+
+/* Members may have been added since, but none lost or changed. */
+static void assert_within(json_object *stored, json_object *now, const char *name)
+{
+    if (json_object_is_type(stored, json_type_object)) {
+        json_object_object_foreach (stored, key, member) {
+            json_object *counterpart = NULL;
+            if (!json_object_object_get_ex(now, key, &counterpart))
+                fail_msg("%s was lost", key);
+            assert_within(member, counterpart, key);
+        }
+    } else if (json_object_is_type(stored, json_type_array)) {
+        assert_int_equal(json_length(stored), json_length(now));
+        for (size_t i = 0; i < json_length(stored); i++)
+            assert_within(json_object_array_get_idx(stored, i), json_object_array_get_idx(now, i),
+                          name);
+    } else if (strcmp(json_object_to_json_string(stored), json_object_to_json_string(now)) != 0) {
+        fail_msg("%s was changed", name);
+    }
+}
+
+static void assert_opens_whole(const struct record *record, const char *path)
+{
+    AUTO_FREE void *value = xcalloc(1, record->size);
+    AUTO_JSON json_object *stored = NULL;
+    assert_success(json_read(path, &stored, &err), &err);
+    assert_success(record_read(record, path, value, &err), &err);
+    AUTO_JSON json_object *now = record_to_json(record, value);
+    assert_within(stored, now, path);
+    record_free(record, value);
+}
+
+static void copy(char *from, char *to)
+{
+    pid_t pid = 0;
+    int status = -1;
+    posix_spawnp(&pid, "cp", NULL, NULL, (char *[]){"cp", "-R", from, to, NULL}, environ);
+    waitpid(pid, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+TEST(profiles_targets_and_models)
+{
+    CLEANUP(model_free) struct model_file model = {0};
+    assert_opens_whole(&profile_record, FORMATS "profile-1.json");
+    assert_opens_whole(&target_record, FORMATS "target-1.json");
+    assert_opens_whole(&model_record, FORMATS "model-1.json");
+    assert_success(model_load(FORMATS "model-1.json", &model, &err), &err);
+    assert_between(model.regression.weights[SCORE_SCATTERED_LOADS], 0.5, 1.5);
+}
+
+TEST(training_data)
+{
+    CLEANUP(training_free) struct training_set set = {0};
+    assert_success(training_read(FORMATS "training-1.csv", &set, &err), &err);
+    assert_int_equal(set.count + set.unstable, 4);
+}
+
+TEST(settings_and_a_table_of_libraries)
+{
+    CLEANUP(settings_free) struct settings settings = {0};
+    CLEANUP(libraries_free) struct libraries libraries = {0};
+    clearenv();
+    setenv("XDG_CONFIG_HOME", FORMATS "settings-1", 1);
+    assert_success(settings_load(&settings, &err), &err);
+    assert_string_equal(settings.store, "/site/store");
+    assert_string_equal(settings.cache, "/site/cache");
+    assert_string_equal(settings.targets, "/site/targets");
+    assert_string_equal(settings.model, "/site/model.json");
+    assert_success(store_load_libraries(&settings, &libraries, &err), &err);
+    assert_int_equal(libraries_role(&libraries, "/lib/libhalo.so", "wait"), ROLE_MESSAGES);
+    assert_int_equal(libraries_role(&libraries, "/lib/libmpi.so", "ompi_op_sum"), ROLE_WORK);
+    assert_true(libraries_is_gpu(&libraries, "/dev/accel0"));
+}
+
+TEST(a_store_with_its_node_and_its_index_of_runs)
+{
+    struct settings settings = {.store = FORMATS "store-1"};
+    CLEANUP(profile_free) struct profile profile = {0};
+    struct memory_system memory;
+    double seconds[RECALLED_RUNS];
+    assert_success(store_load_profile(&settings, "20261225T144136Z-68956f", &profile, &err), &err);
+    assert_int_equal(runs_recall(&settings, &profile, seconds), 1);
+    assert_near(seconds[0], profile.run.seconds);
+    struct topology node = {.cpu = profile.host.cpu, .cores = 2, .usable.count = 2};
+    assert_true(store_load_memory_system(&settings, &node, &memory));
+    assert_between(memory.cache_bytes / MIB, 4, 32);
+}
+
+TEST(an_image_cache)
+{
+    CLEANUP(image_free) struct image image = {0};
+    struct image_options offline = {.cache = "cache", .pull = PULL_NEVER};
+    copy(FORMATS "cache-1", "cache");
+    assert_success(image_open("registry.example/sample:1", &offline, &image, &err), &err);
+    AUTO_FREE char *file = xformat("%s/greeting", image.root);
+    assert_file(file, "hello\n");
+    assert_string_equal(image.command.items[0], "/greeting");
+
+    /* Its tree was found, and not unpacked again. */
+    CLEANUP(strings_free) struct strings roots = {0};
+    dir_list(AT_FDCWD, "cache/roots", &roots);
+    assert_int_equal(roots.count, 1);
+}
+
+RUN(CASE(profiles_targets_and_models), CASE(training_data),
+    CASE(a_store_with_its_node_and_its_index_of_runs), CASE(an_image_cache),
+    CASE(settings_and_a_table_of_libraries))
