@@ -26,11 +26,11 @@ lammps-unsorted       40    10   lammps unsorted
 gromacs-water         10    3    gromacs
 openssl-aes           256   2    openssl_speed aes-128-ctr
 openssl-sha256        256   2    openssl_speed sha256
-md5sum                64    1    filter 500 md5sum
-gzip                  64    1    filter 20 gzip -c
-bzip2                 64    1    filter 12 bzip2 -c
-xz                    64    1    filter 10 xz -0 -c
-zstd                  64    1    filter 250 zstd -1 --single-thread -c
+md5sum                16    1    filter 500 md5sum
+gzip                  16    1    filter 20 gzip -c
+bzip2                 16    1    filter 12 bzip2 -c
+xz                    16    1    filter 10 xz -0 -c
+zstd                  16    1    filter 250 zstd -1 --single-thread -c
 TABLE
 }
 
@@ -47,7 +47,7 @@ TABLE
 prepare_inputs() {
     cc -O2 "$EVALUATION/fftw.c" -o fftw-loop -lfftw3 -lm
     head -c 2M "$(command -v cmake)" >1.bin
-    for _ in {1..64}; do cat 1.bin; done >64.bin
+    for _ in {1..16}; do cat 1.bin; done >16.bin
     local edge
     for edge in 3 10; do
         printf '%s\n' '#include "oplsaa.ff/forcefield.itp"' '#include "oplsaa.ff/spce.itp"' \
@@ -102,7 +102,7 @@ openssl_speed() {
     openssl speed -evp "$1" -bytes $(($2 << 20)) -seconds "$3" 2>/dev/null | awk 'END { print $2 + 0 }'
 }
 
-# filter MIB_PER_SECOND COMMAND... COPIES SECONDS: reads whole files of 2 MiB or of 64 copies of that.
+# filter MIB_PER_SECOND COMMAND... COPIES SECONDS: reads whole files of 2 MiB or of 16 copies of that.
 filter() {
     local copies=${*: -2:1} seconds=${*: -1} files=() start=$EPOCHREALTIME
     while ((2 * copies * ${#files[@]} < $1 * seconds)); do
