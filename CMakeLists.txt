@@ -34,13 +34,23 @@ generate_bytes(model_bytes model/data/model.json)
 generate_bytes(libraries_bytes model/data/libraries.json)
 generate_bytes(training_bytes model/data/training.csv)
 
+# The first program in every container, so it is static and has no C library.
+add_executable(gate gate/gate.c)
+target_compile_options(gate PRIVATE ${EASEY_WARNINGS} -Os -ffreestanding -fno-stack-protector -fno-pie
+                                    -fno-sanitize=all -fno-asynchronous-unwind-tables)
+target_link_options(gate PRIVATE -nostdlib -static -no-pie -s -fno-sanitize=all)
+set_target_properties(gate PROPERTIES POSITION_INDEPENDENT_CODE OFF
+                                      RUNTIME_OUTPUT_DIRECTORY ${EASEY_GENERATED})
+generate_bytes(gate_bytes ${EASEY_GENERATED}/gate gate)
+
 # A layer sees the headers of the layers that it uses, and no others.
 add_layer(model     model           LINKS m)
-add_layer(base      agent/base      LINKS PkgConfig::JSON PkgConfig::CURL PkgConfig::ELF ${IBERTY} m)
+add_layer(base      agent/base      LINKS PkgConfig::JSON PkgConfig::CURL PkgConfig::ELF ${IBERTY}
+                                    Threads::Threads m)
 add_layer(host      agent/host      USES base LINKS PkgConfig::HWLOC)
 add_layer(profile   agent/profile   USES base model NEEDS model_bytes libraries_bytes training_bytes)
-add_layer(image     agent/image     USES base LINKS PkgConfig::ARCHIVE PkgConfig::CRYPTO)
-add_layer(launch    agent/launch    USES host)
+add_layer(image     agent/image     USES host LINKS PkgConfig::ARCHIVE PkgConfig::CRYPTO)
+add_layer(launch    agent/launch    USES host NEEDS gate_bytes)
 add_layer(collect   agent/collect   USES host model LINKS PkgConfig::BPF ${ZYDIS} NEEDS bpf_skeleton)
 add_layer(store     agent/store     USES host profile)
 add_layer(calibrate agent/calibrate USES host LINKS Threads::Threads)

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,     &exec_command, &report_command, &calibrate_command,
-    &targets_command, &pull_command, &train_command,  &doctor_command,
+    &run_command,     &exec_command, &attach_command, &report_command, &calibrate_command,
+    &targets_command, &pull_command, &images_command, &train_command,  &doctor_command,
 };
 
 static void print_usage(FILE *out)

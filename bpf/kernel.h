@@ -55,10 +55,11 @@ struct bpf_perf_event_data {
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-/* Internal values that have not changed since Linux 2.6. */
+/* Internal values that have not changed since Linux 3.8. */
 #define TASK_UNINTERRUPTIBLE 0x2
 #define PF_EXITING 0x4
 #define TS_COMPAT 0x2
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -140,6 +141,7 @@ struct task_struct {
     __u64 min_flt;
     __u64 maj_flt;
     __u64 self_exec_id;
+    __u64 start_time;
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
@@ -159,6 +161,11 @@ static __always_inline __u32 task_state(struct task_struct *task)
     if (bpf_core_field_exists(task->__state))
         return BPF_CORE_READ(task, __state);
     return (__u32)BPF_CORE_READ((struct task_struct___before_5_14 *)task, state);
+}
+
+static __always_inline __u64 task_page_faults(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, min_flt) + BPF_CORE_READ(task, maj_flt);
 }
 
 /* The kernel batches these counters, so they can be a few pages off, even below zero. */

@@ -14,11 +14,6 @@ struct {
     __type(value, __u64);
 } resident __weak SEC(".maps");
 
-static __always_inline __u64 task_page_faults(struct task_struct *task)
-{
-    return BPF_CORE_READ(task, min_flt) + BPF_CORE_READ(task, maj_flt);
-}
-
 static __always_inline void note_resident(struct task_struct *task, __u32 pid,
                                           struct easey_totals *sums)
 {

@@ -1,11 +1,12 @@
 /* Opens the scope when the payload is executed, and holds the settings. */
-#include "memory.h"
+#include "scope.h"
 
 /* The kernel lets only programs under a GPL-compatible licence read its memory. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile __u32 agent_pid_namespace = 0;
 const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS] = {0};
+volatile __u8 by_process = 0;
 volatile __u64 started_ns = 0;
 /* When syscalls were last attached again, after a pause. */
 volatile __u64 window_ns = 0;
@@ -13,12 +14,23 @@ volatile __u64 window_ns = 0;
 SEC("raw_tp/sched_process_exec")
 int on_exec(void *ctx __attribute__((unused)))
 {
-    if (!in_cgroup() || started_ns)
+    if (started_ns || !is_member())
         return 0;
-    struct task_struct *task = current_task();
-    struct easey_thread *thread = thread_get(task);
-    if (thread)
-        thread->page_faults = task_page_faults(task);
+    thread_get(current_task());
     started_ns = bpf_ktime_get_ns();
+    return 0;
+}
+
+/* Attached only for a scope that is `by_process`. */
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *ctx)
+{
+    struct easey_totals *sums = cpu_totals();
+    if (!is_member() || !sums)
+        return 0;
+    __u32 pid = task_pid_in((struct task_struct *)ctx->args[1], agent_pid_namespace);
+    __u8 present = 1;
+    if (bpf_map_update_elem(&members, &pid, &present, 0) != 0)
+        sums->untracked_events++;
     return 0;
 }

@@ -10,6 +10,7 @@ extern const volatile __u32 agent_pid_namespace;
 extern const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS];
 extern volatile __u64 started_ns;
 extern volatile __u64 window_ns;
+extern volatile __u8 by_process;
 
 struct {
     __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
@@ -17,6 +18,14 @@ struct {
     __type(key, __u32);
     __type(value, __u32);
 } scope_cgroup __weak SEC(".maps");
+
+/* The scope, if it is `by_process`. User space seeds it, and forks and exits keep it. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, EASEY_MAX_PROCESSES);
+    __type(key, __u32);
+    __type(value, __u8);
+} members __weak SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -33,20 +42,25 @@ struct {
     __type(value, struct easey_thread);
 } threads __weak SEC(".maps");
 
-static __always_inline bool in_cgroup(void)
-{
-    return bpf_current_task_under_cgroup(&scope_cgroup, 0) == 1;
-}
-
-/* Nothing counts until the first exec in the cgroup: what comes before is the launcher's. */
-static __always_inline bool in_scope(void)
-{
-    return in_cgroup() && started_ns;
-}
-
 static __always_inline struct task_struct *current_task(void)
 {
     return (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline bool is_member(void)
+{
+    if (!by_process)
+        return bpf_current_task_under_cgroup(&scope_cgroup, 0) == 1;
+    __u32 pid = agent_pid_namespace == FIRST_PID_NAMESPACE
+                    ? (__u32)(bpf_get_current_pid_tgid() >> 32)
+                    : task_pid_in(current_task(), agent_pid_namespace);
+    return bpf_map_lookup_elem(&members, &pid) != NULL;
+}
+
+/* Nothing counts until the first exec in it: what comes before is the launcher's. */
+static __always_inline bool in_scope(void)
+{
+    return is_member() && started_ns;
 }
 
 static __always_inline struct easey_totals *cpu_totals(void)
@@ -70,6 +84,8 @@ static __always_inline struct easey_thread *thread_get(struct task_struct *task)
     if (!sums || BPF_CORE_READ(task, flags) & PF_EXITING)
         return NULL;
     struct easey_thread fresh = {.pid = task_pid_in(task, agent_pid_namespace)};
+    if (!started_ns || BPF_CORE_READ(task, start_time) < started_ns)
+        fresh.page_faults = task_page_faults(task);
     if (bpf_map_update_elem(&threads, &task, &fresh, BPF_NOEXIST) == 0) {
         __sync_fetch_and_add(&sums->threads, 1);
         __sync_fetch_and_add(&sums->processes, BPF_CORE_READ(task, group_leader) == task);

@@ -49,15 +49,17 @@ function(generate_syscall_names output)
     file(CONFIGURE OUTPUT ${EASEY_GENERATED}/${output} CONTENT "${names}")
 endfunction()
 
-# Writes a file's bytes to NAME.inc, as the initialiser of an array.
+# Writes a file's bytes to NAME.inc, as the initialiser of an array. Any further argument
+# is the target that makes the file.
 function(generate_bytes target path)
     get_filename_component(name ${path} NAME)
+    get_filename_component(path ${path} ABSOLUTE)
     add_custom_command(
         OUTPUT ${EASEY_GENERATED}/${name}.inc
-        COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/${path}
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${path}
                 -DOUTPUT=${EASEY_GENERATED}/${name}.inc -P ${PROJECT_SOURCE_DIR}/cmake/Bytes.cmake
-        DEPENDS ${path} cmake/Bytes.cmake
-        COMMENT "Embedding ${path}"
+        DEPENDS ${path} ${ARGN} cmake/Bytes.cmake
+        COMMENT "Embedding ${name}"
         VERBATIM)
     add_custom_target(${target} DEPENDS ${EASEY_GENERATED}/${name}.inc)
 endfunction()

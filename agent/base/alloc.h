@@ -5,7 +5,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-#define CLEANUP(function) __attribute__((cleanup(function)))
+#define CLEANUP(function) __attribute__((cleanup(function), unused))
 #define AUTO_FREE CLEANUP(free_pointer)
 #define AUTO_CLOSE CLEANUP(close_fd)
 

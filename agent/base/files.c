@@ -156,10 +156,10 @@ int file_open_regular(int dir, const char *path)
     return open(link, O_RDONLY | O_CLOEXEC);
 }
 
-int file_lock(const char *path, struct error *err)
+int file_lock(const char *path, int kind, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
+    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, kind)) < 0)
         return fail_errno(err, "cannot lock %s", path);
     return take_fd(&fd);
 }
@@ -207,14 +207,18 @@ int tree_remove(int dir, const char *name)
     return unlinkat(dir, name, AT_REMOVEDIR);
 }
 
-char *program_find(const char *name)
+double tree_bytes(int dir, const char *name)
 {
-    const char *path = getenv("PATH");
-    AUTO_FREE char *directories = xformat("%s:/usr/local/bin:/usr/bin:/bin", path ? path : "");
-    for (char *rest = directories, *directory; (directory = strsep(&rest, ":"));) {
-        AUTO_FREE char *candidate = xformat("%s/%s", directory, name);
-        if (directory[0] == '/' && access(candidate, X_OK) == 0)
-            return take_pointer(&candidate);
-    }
-    return NULL;
+    struct stat status;
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return 0;
+    double bytes = 512.0 * (double)status.st_blocks;
+    if (!S_ISDIR(status.st_mode))
+        return bytes / (double)status.st_nlink;
+    AUTO_CLOSE int inner = openat(dir, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    CLEANUP(strings_free) struct strings names = {0};
+    dir_list(inner, ".", &names);
+    for (size_t i = 0; i < names.count; i++)
+        bytes += tree_bytes(inner, names.items[i]);
+    return bytes;
 }

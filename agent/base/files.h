@@ -33,8 +33,8 @@ int file_poke(int dir, const char *path, const char *text);
 int file_replace(const char *path, const char *text, struct error *err);
 /* Opens a regular file without blocking on a FIFO or touching a device. */
 int file_open_regular(int dir, const char *path);
-/* Waits for an exclusive lock, which lasts until the descriptor is closed. */
-int file_lock(const char *path, struct error *err);
+/* Waits for a lock, LOCK_EX or LOCK_SH, which lasts until the descriptor is closed. */
+int file_lock(const char *path, int kind, struct error *err);
 
 /* Makes `path` and its missing parents. */
 int dir_make(const char *path, mode_t mode, struct error *err);
@@ -42,6 +42,5 @@ int dir_make(const char *path, mode_t mode, struct error *err);
 int dir_list(int dir, const char *path, struct strings *names);
 /* Removes a file or a whole tree without following links. A missing one is no error. */
 int tree_remove(int dir, const char *name);
-
-/* The full path of a program in PATH or the system's directories, or NULL. */
-char *program_find(const char *name);
+/* The space that a file or tree takes on its disk. */
+double tree_bytes(int dir, const char *name);

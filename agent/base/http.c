@@ -5,38 +5,93 @@
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define MAX_REDIRECTS 10
 #define MAX_BODY_BYTES ((size_t)4 << 20)
 #define CONNECT_SECONDS 15L
-#define STALL_SECONDS 30L
 
 struct http {
     CURL *curl;
+    int bundle_fd;
+    long stall_seconds;
 };
 
 struct transfer {
+    const struct http *http;
     CURL *curl;
     const struct http_request *request;
     struct http_response *response;
+    uint64_t delivered;
     bool same_origin;
     bool refused; /* by us, and `err` says why */
     struct error *err;
 };
 
-struct http *http_new(void)
+/* curl reads only the lower-case name, but sites set either. */
+static void start_curl(void)
 {
+    const char *proxy = getenv("HTTP_PROXY");
+    if (proxy)
+        setenv("http_proxy", proxy, 0);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+static const char *system_bundle(void)
+{
+    const char *const files[] = {getenv("SSL_CERT_FILE"), getenv("CURL_CA_BUNDLE"),
+                                 "/etc/ssl/certs/ca-certificates.crt",
+                                 "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i] && access(files[i], R_OK) == 0)
+            return files[i];
+    return NULL;
+}
+
+static int add_authorities(struct http *http, const char *path, struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    if (file_read(AT_FDCWD, path, MAX_BODY_BYTES, &text, err) < 0)
+        return -1;
+    if (!strstr(text.data, "-----BEGIN"))
+        return fail_input(err, "%s holds no PEM certificate; convert it with \"openssl x509\"",
+                          path);
+    buffer_add(&text, "\n", 1);
+    return fd_write_all(http->bundle_fd, text.data, text.size) < 0
+               ? fail_errno(err, "cannot load %s", path)
+               : 0;
+}
+
+struct http *http_new(const struct strings *authorities, double stall_seconds, struct error *err)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_curl);
     struct http *http = xcalloc(1, sizeof *http);
-    http->curl = curl_easy_init();
-    return http;
+    const char *system = system_bundle();
+    *http = (struct http){curl_easy_init(), memfd_create("authorities", MFD_CLOEXEC),
+                          lround(fmin(1e6, ceil(stall_seconds)))};
+    int result = system ? add_authorities(http, system, err) : 0;
+    for (size_t i = 0; i < authorities->count && result == 0; i++)
+        result = add_authorities(http, authorities->items[i], err);
+    if (result == 0)
+        return http;
+    http_free(http);
+    return NULL;
 }
 
 void http_free(struct http *http)
 {
-    if (http)
-        curl_easy_cleanup(http->curl);
+    if (!http)
+        return;
+    curl_easy_cleanup(http->curl);
+    close_fd(&http->bundle_fd);
     free(http);
 }
 
@@ -112,8 +167,10 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     long status = 0;
     size *= count;
     curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
-    if (status == 200 && t->request->sink) {
-        t->refused = t->request->sink(t->request->context, data, size, t->err) < 0;
+    if ((status == 200 || status == 206) && t->request->sink) {
+        uint64_t offset = (status == 206 ? t->request->from : 0) + t->delivered;
+        t->delivered += size;
+        t->refused = t->request->sink(t->request->context, offset, data, size, t->err) < 0;
     } else if (t->response->body.size + size > MAX_BODY_BYTES) {
         error_set(t->err, ERROR_FAILURE, 0, "the answer is larger than %s",
                   text_size(MAX_BODY_BYTES).text);
@@ -130,10 +187,42 @@ static struct curl_slist *add_header(struct curl_slist *list, const char *name, 
     return header ? curl_slist_append(list, header) : list;
 }
 
+static enum http_failure failure_of(CURLcode code, CURL *curl)
+{
+    long asked_bytes = 0;
+    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &asked_bytes);
+    long proxy_status = 0;
+    curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+    if (code != CURLE_OK && proxy_status >= 300)
+        return HTTP_UNREACHABLE;
+    switch (code) {
+    case CURLE_SSL_CONNECT_ERROR:
+        return HTTP_NOT_TLS;
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        return HTTP_UNTRUSTED;
+    case CURLE_OPERATION_TIMEDOUT:
+        return asked_bytes ? HTTP_STALLED : HTTP_UNREACHABLE;
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return HTTP_CUT;
+    default:
+        return code == CURLE_OK || code == CURLE_WRITE_ERROR ? HTTP_OTHER : HTTP_UNREACHABLE;
+    }
+}
+
 static int get_once(struct transfer *t, const char *url, const char *origin)
 {
     char detail[CURL_ERROR_SIZE] = "";
-    struct curl_slist *headers = add_header(NULL, "Accept", t->request->accept);
+    AUTO_FREE char *bundle = xformat("/proc/self/fd/%d", t->http->bundle_fd);
+    AUTO_FREE char *range =
+        t->request->from ? xformat("bytes=%" PRIu64 "-", t->request->from) : NULL;
+    struct curl_slist *headers =
+        add_header(add_header(NULL, "Accept", t->request->accept), "Range", range);
     if (t->same_origin)
         headers = add_header(headers, "Authorization", t->request->authorization);
 
@@ -144,12 +233,17 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
     curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, detail);
     curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, t->http->stall_seconds);
+    curl_easy_setopt(t->curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_CAINFO, bundle);
+    curl_easy_setopt(t->curl, CURLOPT_PROXY_CAINFO, bundle);
     curl_easy_setopt(t->curl, CURLOPT_BUFFERSIZE, 256L * 1024);
     curl_easy_setopt(t->curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(t->curl, CURLOPT_HEADERDATA, t);
     curl_easy_setopt(t->curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(t->curl, CURLOPT_WRITEDATA, t);
+    if (t->request->form)
+        curl_easy_setopt(t->curl, CURLOPT_POSTFIELDS, t->request->form);
     if (http_is_loopback(url))
         curl_easy_setopt(t->curl, CURLOPT_NOPROXY, "*");
 
@@ -157,9 +251,11 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
     curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, NULL);
     curl_slist_free_all(headers);
     curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &t->response->status);
-    t->response->not_tls = code == CURLE_SSL_CONNECT_ERROR;
+    t->response->failure = failure_of(code, t->curl);
     if (code == CURLE_OK || t->refused)
         return t->refused ? -1 : 0;
+    if (t->response->failure == HTTP_STALLED)
+        return fail(t->err, "%s stalled for %ld s", origin, t->http->stall_seconds);
     return fail(t->err, "no complete answer from %s (%s)", origin,
                 detail[0] ? detail : curl_easy_strerror(code));
 }
@@ -175,7 +271,8 @@ int http_get(struct http *http, const struct http_request *request, struct http_
         if (!text_after(origin, "https:") && !(plain_allowed && text_after(origin, "http:")))
             return fail(err, "refusing to follow %s, which is not an HTTPS address", url);
 
-        struct transfer transfer = {.curl = http->curl,
+        struct transfer transfer = {.http = http,
+                                    .curl = http->curl,
                                     .request = request,
                                     .response = response,
                                     .same_origin = text_is(origin, first_origin),
@@ -185,7 +282,7 @@ int http_get(struct http *http, const struct http_request *request, struct http_
             return -1;
         char *location = NULL;
         curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
-        if (!location)
+        if (!location || request->form)
             return 0;
         free(url);
         url = xstrdup(location);

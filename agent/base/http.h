@@ -1,4 +1,4 @@
-/* HTTP GET over libcurl. */
+/* HTTP over libcurl. */
 #pragma once
 
 #include "base/error.h"
@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct http;
 
@@ -13,9 +14,20 @@ struct http_request {
     const char *url;
     const char *accept;        /* optional */
     const char *authorization; /* optional; never follows a redirect to another origin */
-    /* Takes the body of a 200 response. Without it, the body goes to the response. */
-    int (*sink)(void *context, const void *data, size_t size, struct error *err);
+    const char *form;          /* optional; makes it a POST, which is not redirected */
+    uint64_t from;             /* asks for the body from this byte on */
+    /* Takes the body of a 200 or 206 response. Without it, the body goes to the response. */
+    int (*sink)(void *context, uint64_t offset, const void *data, size_t size, struct error *err);
     void *context;
+};
+
+enum http_failure {
+    HTTP_OTHER,
+    HTTP_UNREACHABLE,
+    HTTP_NOT_TLS,
+    HTTP_UNTRUSTED,
+    HTTP_CUT,
+    HTTP_STALLED,
 };
 
 struct http_response {
@@ -24,10 +36,11 @@ struct http_response {
     char *challenge;      /* WWW-Authenticate, from the origin that was asked */
     char *content_digest; /* Docker-Content-Digest */
     long retry_after_seconds;
-    bool not_tls; /* the request failed because the server does not speak TLS */
+    enum http_failure failure; /* if the request failed */
 };
 
-struct http *http_new(void);
+/* `authorities` are PEM files to trust beside the system's. Each thread needs its own. */
+struct http *http_new(const struct strings *authorities, double stall_seconds, struct error *err);
 void http_free(struct http *http);
 
 /* Follows redirects. Any final status is success; a body is limited to 4 MiB unless sunk. */

@@ -91,6 +91,12 @@ const char *json_string(json_object *object, const char *key)
     return json_object_get_string(json_member(object, key, json_type_string));
 }
 
+const char *json_string_or(json_object *object, const char *key, const char *otherwise)
+{
+    const char *text = json_string(object, key);
+    return text && *text ? text : otherwise;
+}
+
 size_t json_length(json_object *array)
 {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

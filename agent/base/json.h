@@ -27,6 +27,8 @@ int json_write(const char *path, json_object *object, struct error *err);
 
 json_object *json_member(json_object *object, const char *key, json_type type);
 const char *json_string(json_object *object, const char *key);
+/* An empty string counts as missing. */
+const char *json_string_or(json_object *object, const char *key, const char *otherwise);
 /* 0 for anything but an array. */
 size_t json_length(json_object *array);
 /* Appends the array's strings. False if it holds anything else. */

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,31 @@ char *text_valid(const char *text)
 char *text_printable(const char *text)
 {
     return clean(text, false);
+}
+
+char *text_quoted(const char *text)
+{
+    bool plain = *text;
+    for (const char *letter = text; *letter; letter++)
+        plain &= isalnum((unsigned char)*letter) || strchr("%+,-./:=@_", *letter);
+    if (plain)
+        return xstrdup(text);
+    char *quoted = xcalloc(4 * strlen(text) + 3, 1);
+    char *end = stpcpy(quoted, "'");
+    for (; *text; text++)
+        end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
+    *end = '\'';
+    return quoted;
+}
+
+char *text_last_line(const char *text)
+{
+    size_t end = strlen(text);
+    while (end && strchr(" \r\n", text[end - 1]))
+        end--;
+    const char *newline = memrchr(text, '\n', end);
+    const char *start = newline ? newline + 1 : text;
+    return xstrndup(start, (size_t)(text + end - start));
 }
 
 char *text_shortened(const char *text, size_t columns, bool keep_end)

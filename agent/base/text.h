@@ -15,6 +15,10 @@ bool text_ends_with(const char *text, const char *suffix);
 char *text_valid(const char *text);
 /* The same, and control characters too, so that a terminal shows it as one line of plain text. */
 char *text_printable(const char *text);
+/* As one word for a shell. */
+char *text_quoted(const char *text);
+/* The last line that is not blank. */
+char *text_last_line(const char *text);
 /* A copy cut between characters, with "..." in place of its end or its start. */
 char *text_shortened(const char *text, size_t columns, bool keep_end);
 

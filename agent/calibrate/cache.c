@@ -33,8 +33,9 @@ static double latency(const volatile uint8_t *memory, double bytes, bool warmed)
     uint64_t random = 1;
     double best = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
-        for (uint64_t i = 0; warmed && i < 2 * lines; i++)
-            random += memory[i % lines * LINE_BYTES];
+        for (int pass = 0; warmed && pass < 2; pass++)
+            for (uint64_t i = 0; i < lines; i++)
+                random += memory[i * LINE_BYTES];
         if (warmed)
             random = wander(memory, lines, lines < MOST_WARMING_READS ? lines : MOST_WARMING_READS,
                             random);

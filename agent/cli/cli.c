@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -38,6 +39,25 @@ int parse_arguments(const struct argp *argp, int argc, char **argv, struct argum
 {
     error_set(arguments->err, ERROR_BAD_INPUT, 0, "cannot read the command line");
     return argp_parse(argp, argc, argv, ARGP_IN_ORDER, NULL, arguments) == 0 ? 0 : -1;
+}
+
+int parse_time(const char *flag, const char *text, bool zero_allowed, double *seconds,
+               struct error *err)
+{
+    static const struct {
+        const char *suffix;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+    char *end = NULL;
+    double number = strtod(text, &end);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        *seconds = number * units[i].seconds;
+        if (text_is(end, units[i].suffix) && end != text && isfinite(*seconds) &&
+            (number > 0 || (number == 0 && zero_allowed)))
+            return 0;
+    }
+    return fail_input(err, "%s %s: give a time%s, such as 30, 1.5s or 5m", flag, text,
+                      zero_allowed ? "" : " above zero");
 }
 
 void override_setting(char **setting, const char *value)

@@ -22,32 +22,45 @@ struct command {
     bool runs_payload;
 };
 
-extern const struct command run_command, exec_command, calibrate_command, targets_command,
-    report_command, pull_command, train_command, doctor_command;
+extern const struct command run_command, exec_command, attach_command, calibrate_command,
+    targets_command, report_command, pull_command, images_command, train_command, doctor_command;
 
 /* The keys of options that have no letter. */
 enum option_key {
     KEY_JSON = 256,
+    KEY_AUTHFILE,
+    KEY_BACKEND,
     KEY_BTF,
     KEY_BUFFER,
+    KEY_CA_FILE,
+    KEY_CGROUP,
+    KEY_CONTAINER,
     KEY_CONTINUOUS,
+    KEY_CPUS,
     KEY_DURATION,
     KEY_ENTRYPOINT,
     KEY_FROM,
     KEY_FULL,
+    KEY_GPU,
     KEY_INPUT,
     KEY_INSTALL,
     KEY_MODEL,
     KEY_MOUNT,
     KEY_NAME,
+    KEY_PID,
     KEY_PLAIN_HTTP,
+    KEY_PLATFORM,
     KEY_PROGRESS,
     KEY_PROGRESS_FUNCTION,
+    KEY_PRUNE,
     KEY_PULL,
+    KEY_RUNTIME,
     KEY_SKIP,
+    KEY_STALL,
     KEY_TARGETS,
     KEY_TOTAL,
     KEY_UNTIL_STABLE,
+    KEY_UNUSED_FOR,
 };
 
 /* The input of every parser starts with this. */
@@ -64,17 +77,15 @@ struct arguments {
         "json", KEY_JSON, "FILE", 0, "Also write the result as JSON; - is standard output", 0 \
     }
 
-#define PLAIN_HTTP_OPTION                                                            \
-    {                                                                                \
-        "plain-http", KEY_PLAIN_HTTP, NULL, 0, "Contact the registry without TLS", 0 \
-    }
-
 /* Parses --json, and the operand. Others' parsers end with it. */
 error_t parse_common(int key, char *value, struct argp_state *state);
 int parse_arguments(const struct argp *argp, int argc, char **argv, struct arguments *arguments);
 /* For a parser: sets the error and gives the value to return. */
 #define reject(state, ...) \
     (error_set(((struct arguments *)(state)->input)->err, ERROR_BAD_INPUT, 0, __VA_ARGS__), EINVAL)
+/* "30", "1.5s", "5m", "2d" */
+int parse_time(const char *flag, const char *text, bool zero_allowed, double *seconds,
+               struct error *err);
 /* Puts a flag's value in place of a setting. */
 void override_setting(char **setting, const char *value);
 

@@ -31,7 +31,7 @@ static const struct argp argp = {
     .parser = parse,
     .args_doc = "-- COMMAND [ARGUMENT...]",
     .doc = "Runs a command to its end, or for --duration, and reports on standard error.",
-    .children = (const struct argp_child[]){{.argp = &session_argp}, {0}},
+    .children = (const struct argp_child[]){{.argp = &payload_argp}, {0}},
 };
 
 static int run(int argc, char **argv, struct settings *settings, struct error *err)
@@ -46,6 +46,13 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         session.probing.in_windows = !session.continuous;
     }
     plan_command(&session.request, &session.plan);
+    AUTO_FREE char *better = launcher_rewrite(&session.plan.command);
+    if (better) {
+        strings_take(&session.profile.warnings,
+                     xformat("This sees only srun, since Slurm starts the tasks elsewhere. Run: %s",
+                             better));
+        print_warning(session.profile.warnings.items[0]);
+    }
     session.plan.output_to_stderr = text_is(session.arguments.json, "-");
     return session_run(&session, stderr, err);
 }

@@ -1,9 +1,10 @@
 #include "cli/session.h"
 
 #include "base/text.h"
-#include "report/terminal.h"
+#include "probe/devices.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static const struct argp_option options[] = {
     {"full", KEY_FULL, NULL, 0, "Do not stop early; let it finish, or reach --duration if given",
@@ -14,23 +15,11 @@ static const struct argp_option options[] = {
      "Show a host path in the container, read-only unless :rw", 0},
     {"input", KEY_INPUT, "DIR", 0, "Start in a writable view of DIR; the writes are thrown away",
      0},
-    {"pull", KEY_PULL, "WHEN", 0, "Ask the registry: missing (default), always or never", 0},
-    PLAIN_HTTP_OPTION,
+    {"runtime", KEY_RUNTIME, "NAME", 0,
+     "crun, runc, podman, charliecloud, apptainer or singularity", 0},
+    {"gpu", KEY_GPU, NULL, 0, "Give it the node's GPUs", 0},
     {0},
 };
-
-static error_t parse_pull(const char *value, struct argp_state *state)
-{
-    static const char *const names[] = {
-        [PULL_MISSING] = "missing", [PULL_ALWAYS] = "always", [PULL_NEVER] = "never"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_is(value, names[i])) {
-            ((struct session *)state->input)->pulling.pull = (enum pull_policy)i;
-            return 0;
-        }
-    }
-    return reject(state, "--pull %s: use missing, always or never", value);
-}
 
 static error_t parse(int key, char *value, struct argp_state *state)
 {
@@ -38,6 +27,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = session;
+        state->child_inputs[1] = &session->pulling;
         return 0;
     case KEY_FULL:
         session->full = true;
@@ -51,10 +41,11 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_INPUT:
         session->request.input = value;
         return 0;
-    case KEY_PULL:
-        return parse_pull(value, state);
-    case KEY_PLAIN_HTTP:
-        session->pulling.plain_http = true;
+    case KEY_RUNTIME:
+        override_setting(&session->arguments.settings->runtime, value);
+        return 0;
+    case KEY_GPU:
+        session->request.gpu = true;
         return 0;
     default:
         if (key != ARGP_KEY_ARG || !session->arguments.operand)
@@ -71,24 +62,42 @@ static const struct argp argp = {
     .doc =
         "Starts a container, samples it until the verdict is stable or 10 s are up, and stops it. "
         "Set-up and alternating phases extend the 10 s, up to 60 s.\v"
-        "IMAGE is a registry reference, oci:DIR[:TAG], or a root directory starting with / or a "
-        "dot. "
-        "Arguments replace the image's command.",
-    .children = (const struct argp_child[]){{.argp = &session_argp}, {0}},
+        "IMAGE is a registry reference, oci:DIR[:TAG], oci-archive:FILE, docker-archive:FILE, a "
+        ".sif "
+        "file, or a root directory starting with / or a dot. Arguments replace the image's "
+        "command.",
+    .children = (const struct argp_child[]){{.argp = &payload_argp}, {.argp = &pulling_argp}, {0}},
 };
+
+/* Apptainer starts a SIF file in the current directory, so its users expect their input there. */
+static int choose_surroundings(struct session *session, struct error *err)
+{
+    const struct image_options *pulling = &session->pulling.options;
+    bool sif = image_is_sif(session->arguments.operand);
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    if (!text_is(pulling->platform.os, "linux") ||
+        !text_is(pulling->platform.architecture, "amd64"))
+        return fail_input(err,
+                          "--platform: only linux/amd64 can be sampled; \"pull\" fetches others");
+    if (sif && !session->request.input && here && !text_is(here, "/"))
+        session->request.input = ".";
+    if (plan_mounts(&session->request, &session->plan, err) < 0)
+        return -1;
+    return runtime_find(session->arguments.settings->runtime, sif, &session->plan.runtime, err);
+}
 
 static int run(int argc, char **argv, struct settings *settings, struct error *err)
 {
     CLEANUP(image_free) struct image image = {0};
     CLEANUP(session_free) struct session session = session_new(settings, err);
     session.arguments.operand_name = "IMAGE";
-    session.pulling = (struct image_options){.cache = settings->cache, .progress = progress_show};
+    session.pulling = pulling_new(&session.arguments, PULL_MISSING);
     if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
-        plan_mounts(&session.request, &session.plan, err) < 0 ||
-        session_prepare(&session, err) < 0 ||
-        image_open(session.arguments.operand, &session.pulling, &image, err) < 0 ||
+        choose_surroundings(&session, err) < 0 || session_prepare(&session, err) < 0 ||
+        image_open(session.arguments.operand, &session.pulling.options, &image, err) < 0 ||
         plan_container(&session.request, &image, &session.plan, err) < 0)
         return -1;
+    session.idle_toolkit = session.request.gpu ? NULL : devices_gpu_toolkit(&image);
     session.probing.stop_when_stable = !session.full;
     session.probing.in_windows = session.full && !session.continuous;
     if (session.full && isnan(session.probing.duration))

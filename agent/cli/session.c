@@ -9,6 +9,7 @@
 #include "store/runs.h"
 
 #include <math.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* Whether the payload's output stopped in the middle of a line. */
@@ -27,6 +28,7 @@ struct session session_new(struct settings *settings, struct error *err)
 {
     struct session session = {.arguments = {.settings = settings, .err = err},
                               .probing = {.duration = NAN, .on_output = relay}};
+    session.request.launcher = session.ranks.launcher = launcher_detect();
     profile_init(&session.profile);
     return session;
 }
@@ -37,6 +39,7 @@ void session_free(struct session *session)
     topology_free(&session->topology);
     model_free(&session->model);
     libraries_free(&session->libraries);
+    ranks_free(&session->ranks);
     pace_free(&session->pace);
     advisor_free(&session->advisor);
     plan_free(&session->plan);
@@ -59,7 +62,8 @@ int session_prepare(struct session *session, struct error *err)
     session->probing.libraries = &session->libraries;
     session->probing.pace = &session->pace;
     session->plan.watch_output = session->pace.pattern != NULL;
-    return collector_check_privilege(err);
+    session->probing.ranks = &session->ranks;
+    return session->probing.backend == BACKEND_BPF ? collector_check_privilege(err) : 0;
 }
 
 /* Measured before the payload starts, which would disturb it, and only once if it can be kept. */
@@ -70,9 +74,20 @@ static int know_memory_system(struct session *session, struct error *err)
     struct error ignored;
     if (store_load_memory_system(settings, &session->topology, memory))
         return 0;
+    /* Ranks that measured side by side would each find a share of the node. */
+    AUTO_FREE char *path = xformat("%s/nodes.lock", settings->store);
+    AUTO_CLOSE int turn =
+        dir_make(settings->store, 0700, &ignored) == 0 ? file_lock(path, LOCK_EX, &ignored) : -1;
+    if (store_load_memory_system(settings, &session->topology, memory))
+        return 0;
     if (calibrate_memory_system(&session->topology, memory, err) < 0)
         return -1;
-    store_save_memory_system(settings, &session->topology, memory, &ignored);
+    if (session->joined)
+        strings_add(&session->profile.warnings,
+                    "This node's memory had to be measured beside the payload, which "
+                    "may skew the verdict. Run \"easey-probe calibrate\" once while it is idle.");
+    else
+        store_save_memory_system(settings, &session->topology, memory, &ignored);
     return 0;
 }
 
@@ -87,28 +102,45 @@ static void forecast_from_store(const struct settings *settings, struct profile 
     *LIST_ADD(&profile->forecast) = forecast;
 }
 
-int session_run(struct session *session, FILE *report, struct error *err)
+static int conclude(struct session *session, FILE *report, struct error *err)
 {
     const struct settings *settings = session->arguments.settings;
     struct profile *profile = &session->profile;
-    int interrupt = 0;
-    profile->id = store_new_id();
-    strings_add_all(&profile->subject.command, &session->plan.command);
-    if (know_memory_system(session, err) < 0)
-        return -1;
-    int result = probe_run(&session->plan, &session->probing, profile, &interrupt, err);
-    if (line_open || (interrupt && isatty(STDERR_FILENO)))
-        fputc('\n', stderr);
-    if (result < 0)
-        return interrupt ? 128 + interrupt : -1;
-
     advise(&session->advisor, profile);
-    forecast_from_store(settings, profile);
+    if (!session->joined)
+        forecast_from_store(settings, profile);
+    if (session->idle_toolkit && !text_is(profile->verdict.class_name, "gpu"))
+        strings_take(&profile->warnings,
+                     xformat("The image has %s but ran without a GPU, so this may not be "
+                             "its real work. On a node with one, add --gpu.",
+                             session->idle_toolkit));
     if (store_save_profile(settings, profile, err) < 0 || runs_remember(settings, profile, err) < 0)
         strings_take(&profile->warnings, xformat("The profile was not stored: %s.", err->text));
     report_profile(report, profile);
     AUTO_JSON json_object *json = record_to_json(&profile_record, profile);
-    if (output_json(session->arguments.json, json, err) < 0)
+    return output_json(session->arguments.json, json, err);
+}
+
+int session_run(struct session *session, FILE *report, struct error *err)
+{
+    struct profile *profile = &session->profile;
+    int interrupt = 0;
+    profile->id = store_new_id();
+    strings_add_all(&profile->subject.command, &session->plan.command);
+    if (!session->joined)
+        ranks_join(&session->ranks, session->arguments.settings->store, &session->plan.command);
+    if (know_memory_system(session, err) < 0)
+        return -1;
+    int result = session->joined
+                     ? probe_attach(session->joined, &session->probing, profile, &interrupt, err)
+                     : probe_run(&session->plan, &session->probing, profile, &interrupt, err);
+    if (line_open || (interrupt && isatty(STDERR_FILENO)))
+        fputc('\n', stderr);
+    if (result < 0)
+        return interrupt ? 128 + interrupt : -1;
+    if (!session->joined && isnan(profile->run.exit_code))
+        launcher_sign_off(&session->ranks.launcher);
+    if (ranks_lead(&session->ranks) && conclude(session, report, err) < 0)
         return -1;
     if (interrupt)
         return 128 + interrupt;

@@ -1,7 +1,7 @@
-/* What `run` and `exec` share: their options, and all that surrounds the probe. */
+/* What `run`, `exec` and `attach` share: their options, and all that surrounds the probe. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/pulling.h"
 #include "probe/advice.h"
 #include "probe/plan.h"
 #include "probe/probe.h"
@@ -10,7 +10,7 @@ struct session {
     struct arguments arguments;
     const char *from;
     struct plan_request request;
-    struct image_options pulling;
+    struct pulling pulling;
     struct probe_options probing;
     struct pace pace;
     bool full;
@@ -21,11 +21,14 @@ struct session {
     struct libraries libraries;
     struct advisor advisor;
     struct launch_plan plan;
+    struct scope *joined; /* if set, it is probed, and the plan has only its command */
+    struct ranks ranks;
+    const char *idle_toolkit; /* "CUDA", if the image has that and was given no GPU */
     struct profile profile;
 };
 
-/* A child parser whose input is the session. */
-extern const struct argp session_argp;
+/* Child parsers whose input is the session. The second is for a payload that we start. */
+extern const struct argp sampling_argp, payload_argp;
 
 struct session session_new(struct settings *settings, struct error *err);
 void session_free(struct session *session);

@@ -1,4 +1,4 @@
-/* The options that `run` and `exec` share. */
+/* The options that `run`, `exec` and `attach` share. */
 #include "cli/session.h"
 
 #include "base/text.h"
@@ -8,10 +8,23 @@
 
 #define MAX_BUFFER_KIB (1024 * 1024)
 
-static const struct argp_option options[] = {
-    {"duration", KEY_DURATION, "TIME", 0, "Stop the payload after this long: 30, 30s, 5m or 1h", 0},
+static const struct argp_option sampling_options[] = {
+    {"duration", KEY_DURATION, "TIME", 0, "Stop after this long: 30, 30s, 5m or 1h", 0},
     {"skip", KEY_SKIP, "TIME", 0,
      "Leave this much of the start out of the verdict and the duration", 0},
+    JSON_OPTION,
+    {"targets", KEY_TARGETS, "DIR", 0, "Rank only the targets in this directory", 0},
+    {"from", KEY_FROM, "NAME", 0, "The target that this node is (default: the one with its CPU)",
+     0},
+    {"model", KEY_MODEL, "FILE", 0, "Use this model, made by \"train\"", 0},
+    {"backend", KEY_BACKEND, "NAME", 0, "auto (default), bpf, which needs root, or perf", 0},
+    {"btf", KEY_BTF, "FILE", 0, "The kernel's BTF, if it has none built in", 0},
+    {"buffer-kib", KEY_BUFFER, "N", 0, "Size of the sample buffer (default: by the number of CPUs)",
+     0},
+    {0},
+};
+
+static const struct argp_option payload_options[] = {
     {"continuous", KEY_CONTINUOUS, NULL, 0, "Watch all of a long run, and not windows of it", 0},
     {"progress", KEY_PROGRESS, "REGEX", 0,
      "Forecast by lines of output: by the number in their first group, or by their count", 0},
@@ -20,30 +33,9 @@ static const struct argp_option options[] = {
     {"total", KEY_TOTAL, "N", 0, "Where that progress ends", 0},
     {"env", 'e', "NAME[=VALUE]", 0, "Set a variable; a bare NAME passes on your own value", 0},
     {"workdir", 'w', "DIR", 0, "Start in this directory", 0},
-    JSON_OPTION,
-    {"targets", KEY_TARGETS, "DIR", 0, "Rank only the targets in this directory", 0},
-    {"from", KEY_FROM, "NAME", 0, "The target that this node is (default: the one with its CPU)",
-     0},
-    {"model", KEY_MODEL, "FILE", 0, "Use this model, made by \"train\"", 0},
-    {"btf", KEY_BTF, "FILE", 0, "The kernel's BTF, if it has none built in", 0},
-    {"buffer-kib", KEY_BUFFER, "N", 0, "Size of the sample buffer (default: by the number of CPUs)",
-     0},
+    {"cpus", KEY_CPUS, "LIST", 0, "Run on the CPUs with these numbers, such as 0-3,8", 0},
     {0},
 };
-
-static double parse_seconds(const char *text)
-{
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}};
-    char *end = NULL;
-    double number = strtod(text, &end);
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_is(end, units[i].suffix) && end != text && isfinite(number) && number >= 0)
-            return number * units[i].seconds;
-    return NAN;
-}
 
 static error_t parse_buffer(const char *value, struct argp_state *state)
 {
@@ -56,21 +48,58 @@ static error_t parse_buffer(const char *value, struct argp_state *state)
     return 0;
 }
 
-static error_t parse_timing(int key, const char *value, struct argp_state *state)
+static error_t parse_backend(const char *value, struct argp_state *state)
+{
+    static const char *const names[] = {
+        [BACKEND_AUTO] = "auto", [BACKEND_BPF] = "bpf", [BACKEND_PERF] = "perf"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        ((struct session *)state->input)->probing.backend = (enum backend_choice)i;
+        if (text_is(value, names[i]))
+            return 0;
+    }
+    return reject(state, "--backend %s: use auto, bpf or perf", value);
+}
+
+static error_t parse_sampling(int key, char *value, struct argp_state *state)
+{
+    struct session *session = state->input;
+    struct error *err = session->arguments.err;
+    switch (key) {
+    case KEY_DURATION:
+        return parse_time("--duration", value, false, &session->probing.duration, err) < 0 ? EINVAL
+                                                                                           : 0;
+    case KEY_SKIP:
+        return parse_time("--skip", value, true, &session->probing.skip, err) < 0 ? EINVAL : 0;
+    case KEY_TARGETS:
+        override_setting(&session->arguments.settings->targets, value);
+        return 0;
+    case KEY_MODEL:
+        override_setting(&session->arguments.settings->model, value);
+        return 0;
+    case KEY_FROM:
+        session->from = value;
+        return 0;
+    case KEY_BTF:
+        session->probing.btf = value;
+        return 0;
+    case KEY_BACKEND:
+        return parse_backend(value, state);
+    case KEY_BUFFER:
+        return parse_buffer(value, state);
+    case KEY_JSON:
+        return parse_common(key, value, state);
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static error_t parse_payload(int key, char *value, struct argp_state *state)
 {
     struct session *session = state->input;
     char *end = NULL;
     switch (key) {
-    case KEY_DURATION:
-        session->probing.duration = parse_seconds(value);
-        if (!(session->probing.duration > 0))
-            return reject(state, "--duration %s: give a time above zero, such as 30, 1.5s or 5m",
-                          value);
-        return 0;
-    case KEY_SKIP:
-        session->probing.skip = parse_seconds(value);
-        if (isnan(session->probing.skip))
-            return reject(state, "--skip %s: give a time, such as 30, 1.5s or 5m", value);
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = session;
         return 0;
     case KEY_CONTINUOUS:
         session->continuous = true;
@@ -87,15 +116,6 @@ static error_t parse_timing(int key, const char *value, struct argp_state *state
             return reject(state, "--total %s: give a number above zero, such as 5000 or 1e6",
                           value);
         return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-    struct session *session = state->input;
-    switch (key) {
     case 'e':
         if (!*value || *value == '=')
             return reject(state, "--env has no name; write it as NAME=VALUE");
@@ -104,25 +124,17 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case 'w':
         session->request.workdir = value;
         return 0;
-    case KEY_TARGETS:
-        override_setting(&session->arguments.settings->targets, value);
+    case KEY_CPUS:
+        if (!cpu_list_parse(value, &session->plan.cpus))
+            return reject(state, "--cpus %s: list CPUs by their numbers, such as 0-3,8", value);
         return 0;
-    case KEY_MODEL:
-        override_setting(&session->arguments.settings->model, value);
-        return 0;
-    case KEY_FROM:
-        session->from = value;
-        return 0;
-    case KEY_BTF:
-        session->probing.btf = value;
-        return 0;
-    case KEY_BUFFER:
-        return parse_buffer(value, state);
-    case KEY_JSON:
-        return parse_common(key, value, state);
     default:
-        return parse_timing(key, value, state);
+        return ARGP_ERR_UNKNOWN;
     }
 }
 
-const struct argp session_argp = {.options = options, .parser = parse};
+const struct argp sampling_argp = {.options = sampling_options, .parser = parse_sampling};
+const struct argp payload_argp = {.options = payload_options,
+                                  .parser = parse_payload,
+                                  .children =
+                                      (const struct argp_child[]){{.argp = &sampling_argp}, {0}}};

@@ -1,15 +1,23 @@
-/* The BPF programs: loads them, points them at a cgroup, and reads what they gather. */
+/* Gathers samples and counts from a scope: by BPF with root, and by perf and /proc without. */
 #pragma once
 
 #include "base/error.h"
 #include "easey/events.h"
 #include "easey/profile.h"
+#include "host/scope.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
+enum backend_choice {
+    BACKEND_AUTO,
+    BACKEND_BPF,
+    BACKEND_PERF,
+};
+
 struct collector_options {
+    enum backend_choice backend;
     const char *btf;   /* a file, for a kernel that has none of its own; or NULL */
     size_t ring_bytes; /* 0 sizes it to the node */
     bool count_calls;  /* makes collector_count_calls possible */
@@ -20,6 +28,9 @@ struct collector_options {
 /* All since the payload started. */
 struct counters {
     double wait_seconds[EASEY_ACTIVITIES];
+    double unsampled_seconds[EASEY_ACTIVITIES]; /* on a CPU, where the backend has no samples */
+    double user_seconds; /* these two only where there is no cgroup of ours to ask */
+    double system_seconds;
     double bytes_in[EASEY_ACTIVITIES];
     double bytes_out[EASEY_ACTIVITIES];
     double opens;
@@ -34,6 +45,13 @@ struct counters {
     double untracked_events;
 };
 
+struct collector_facts {
+    const char *name; /* "bpf", "perf", or "proc" if sampling is not allowed */
+    bool sees_kernel; /* syscalls, the bytes that they move, and swapping */
+    char *why_no_bpf; /* NULL unless we have the privilege and it failed all the same */
+    char *why_no_samples;
+};
+
 struct collector;
 
 /* Fails with the remedy unless this process may load tracing programs. */
@@ -42,7 +60,11 @@ int collector_check_privilege(struct error *err);
 int collector_check_btf(const char *btf, struct error *err);
 
 struct collector *collector_new(const struct collector_options *options, struct error *err);
-int collector_attach(struct collector *collector, int cgroup_fd, struct error *err);
+const struct collector_facts *collector_facts(const struct collector *collector);
+/* Keeps `scope`. Unless that was joined, nothing counts until the next exec in it. */
+int collector_attach(struct collector *collector, struct scope *scope, struct error *err);
+/* Call it once the payload runs. */
+void collector_begin(struct collector *collector);
 /* Counts one process's calls of the function at an offset in a file. */
 int collector_count_calls(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
                           struct error *err);
@@ -53,7 +75,7 @@ int collector_resume(struct collector *collector, struct error *err);
 void collector_detach(struct collector *collector);
 void collector_free(struct collector *collector);
 
-/* When the payload was executed, on the monotonic clock; 0 until then. */
+/* On the monotonic clock. */
 double collector_started(const struct collector *collector);
 /* Readable when a sample should not wait for the next regular drain. */
 int collector_fd(const struct collector *collector);
@@ -62,6 +84,7 @@ void collector_drain(struct collector *collector);
 
 /* The peak is the largest sum seen by any call, so call it regularly. */
 struct counters collector_counters(struct collector *collector);
-/* Most time first. Calls that have not returned count up to their window's end. */
+/* The total is NAN if they were not seen. Most time first. Calls that have not returned count up to
+ * their window's end. */
 void collector_syscalls(const struct collector *collector, struct syscall_list *list,
                         double *total);

@@ -112,6 +112,8 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded,
     if (bits && category != ZYDIS_CATEGORY_LOGICAL_FP &&
         (memory || category != ZYDIS_CATEGORY_DATAXFER))
         return INSTRUCTION_VECTOR_128;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+        return INSTRUCTION_SYSCALL;
     return decoded->mnemonic == ZYDIS_MNEMONIC_PAUSE ? INSTRUCTION_PAUSE : INSTRUCTION_OTHER;
 }
 

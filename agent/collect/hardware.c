@@ -30,7 +30,7 @@ struct hardware hardware_open(pid_t pid, const struct perf_event_name events[HAR
                                         .exclude_kernel = 1,
                                         .exclude_hv = 1};
         hardware.fds[i] =
-            fallback_forced("counters")
+            pid == 0 || fallback_forced("counters")
                 ? -1
                 : (int)syscall(SYS_perf_event_open, &event, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     }

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
 static void parse_line(char *line, struct mappings *mappings)
@@ -47,6 +48,8 @@ void mappings_read(pid_t pid, struct mappings *mappings)
 
 char *mapping_file(pid_t pid, const struct mapping *mapping)
 {
+    if (geteuid() != 0)
+        return xformat("/proc/%d/root%s", pid, mapping->path);
     return xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end);
 }
 

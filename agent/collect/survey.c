@@ -12,7 +12,7 @@
 
 static struct pid_list next_processes(struct survey *survey)
 {
-    struct pid_list all = cgroup_members(survey->cgroup);
+    struct pid_list all = scope_members(survey->scope);
     struct pid_list some = {0};
     for (size_t i = 0; i < all.count && i < PROCESSES_PER_CALL; i++)
         *LIST_ADD(&some) = all.items[survey->turn++ % all.count];

@@ -4,10 +4,9 @@
 #include "base/map.h"
 #include "collect/collector.h"
 #include "easey/libraries.h"
-#include "host/cgroup.h"
 
 struct survey {
-    const struct cgroup *cgroup;
+    struct scope *scope;
     const struct libraries *libraries;
     size_t turn;
     pid_t gpu_user; /* 0 if none was found */

@@ -96,8 +96,8 @@ bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds)
 static void destroy_within(struct cgroup *cgroup, double seconds)
 {
     double deadline = clock_seconds() + seconds;
-    for (double wait = 0; !cgroup_wait_empty(cgroup, wait) && clock_seconds() < deadline;
-         wait = 0.05)
+    for (bool first = true;
+         !cgroup_wait_empty(cgroup, first ? 0 : 0.05) && clock_seconds() < deadline; first = false)
         cgroup_signal(cgroup, SIGKILL);
     walk(cgroup->home_fd, cgroup->name, NULL, remove_one);
     close_fd(&cgroup->fd);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum stat_column {
+enum ticks_column {
     IDLE = 3,
     IOWAIT = 4,
     STEAL = 7
@@ -55,9 +55,9 @@ double contention_throttled_seconds(struct contention *contention)
     return since;
 }
 
-void contention_start(struct contention *contention, const char *proc)
+void contention_start(struct contention *contention, const char *proc, const char *process)
 {
-    AUTO_FREE char *self = xformat("%s/self", proc);
+    AUTO_FREE char *self = xformat("%s/%s", proc, process);
     struct error ignored;
     *contention = (struct contention){.stat_path = xformat("%s/stat", proc)};
     cgroup_find_controller(self, "cpu", &contention->limits, &ignored);

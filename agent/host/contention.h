@@ -5,14 +5,14 @@
 
 struct contention {
     char *stat_path;
-    struct cgroup_home limits; /* the caller's, which the payload shares */
+    struct cgroup_home limits;
     double busy_ticks;
     double stolen_ticks;
     double throttled_seconds;
 };
 
-/* `proc` is "/proc", or a recorded copy. */
-void contention_start(struct contention *contention, const char *proc);
+/* `proc` is "/proc", or a recorded copy; `process`, such as "self", shares the payload's limits. */
+void contention_start(struct contention *contention, const char *proc, const char *process);
 void contention_free(struct contention *contention);
 
 /* Each of these covers the time since its last call. */

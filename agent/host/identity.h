@@ -11,7 +11,9 @@ struct identity {
     char name[64];
 };
 
-/* Whoever called sudo, or else nobody. Never root. */
+/* The caller; for root, whoever called sudo, or else nobody. Never root. */
 struct identity identity_for_containers(void);
-/* Gives up root for good. */
+/* In a user namespace just made: gives the identity these ids in it. */
+int identity_map(const struct identity *identity, uid_t uid, gid_t gid);
+/* Gives up root for good, if we have it. */
 int identity_become(const struct identity *identity, struct error *err);

@@ -1,18 +1,14 @@
 #include "host/topology.h"
 
 #include "base/alloc.h"
-#include "base/files.h"
 #include "base/text.h"
 
-#include <fcntl.h>
 #include <hwloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define MAX_CPUS 65536
 
 static hwloc_obj_type_t last_level(hwloc_topology_t machine)
 {
@@ -147,24 +143,4 @@ int topology_check_supported(struct error *err)
     if (!text_is(system.machine, "x86_64"))
         return fail(err, "%s processors are not supported; use an x86-64 node", system.machine);
     return 0;
-}
-
-int cpu_list_read(const char *path, struct cpu_list *list, struct error *err)
-{
-    CLEANUP(buffer_free) struct buffer text = {0};
-    if (file_read(AT_FDCWD, path, (size_t)1 << 20, &text, err) < 0)
-        return -1;
-    text.data[strcspn(text.data, "\n")] = '\0';
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    if (hwloc_bitmap_list_sscanf(cpus, text.data) == 0)
-        for (int cpu = -1; (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0 && cpu < MAX_CPUS;)
-            *LIST_ADD(list) = cpu;
-    hwloc_bitmap_free(cpus);
-    return list->count ? 0 : fail(err, "%s lists no CPU", path);
-}
-
-void cpu_list_free(struct cpu_list *list)
-{
-    free(list->items);
-    *list = (struct cpu_list){0};
 }

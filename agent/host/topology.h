@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "easey/profile.h"
 
+#include <stdbool.h>
+#include <sys/types.h>
+
 struct cpu_list {
     int *items;
     size_t count;
@@ -31,4 +34,8 @@ int topology_check_supported(struct error *err);
 
 /* Reads a list like "0-3,8" from a file such as /sys/devices/system/cpu/online. */
 int cpu_list_read(const char *path, struct cpu_list *list, struct error *err);
+/* The same from text. False if it is no such list. */
+bool cpu_list_parse(const char *text, struct cpu_list *list);
+/* Fails unless the process may have all of them. */
+int cpu_list_bind(const struct cpu_list *list, pid_t pid, struct error *err);
 void cpu_list_free(struct cpu_list *list);

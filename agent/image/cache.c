@@ -6,13 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 int cache_prepare(const char *cache, struct error *err)
 {
     /* Private, since images can be, and since a tree may hold world-writable directories. */
-    static const char *const parts[] = {"blobs", "blobs/sha256", "blobs/sha512", "names", "roots"};
+    static const char *const parts[] = {"blobs",  "blobs/sha256", "blobs/sha512",
+                                        "images", "names",        "roots"};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         AUTO_FREE char *path = xformat("%s/%s", cache, parts[i]);
         if (dir_make(path, 0700, err) < 0)
@@ -21,7 +23,7 @@ int cache_prepare(const char *cache, struct error *err)
     return 0;
 }
 
-static char *name_path(const char *cache, const char *reference)
+char *cache_name_path(const char *cache, const char *reference)
 {
     struct digest key = digest_sha256(reference, strlen(reference));
     return xformat("%s/names/%s.json", cache, digest_hex(&key));
@@ -29,7 +31,7 @@ static char *name_path(const char *cache, const char *reference)
 
 bool cache_lookup(const char *cache, const char *reference, struct digest *digest)
 {
-    AUTO_FREE char *path = name_path(cache, reference);
+    AUTO_FREE char *path = cache_name_path(cache, reference);
     AUTO_JSON json_object *json = NULL;
     struct error ignored;
     return json_read(path, &json, &ignored) == 0 &&
@@ -39,12 +41,12 @@ bool cache_lookup(const char *cache, const char *reference, struct digest *diges
 int cache_remember(const char *cache, const char *reference, const struct digest *digest,
                    struct error *err)
 {
-    AUTO_FREE char *path = name_path(cache, reference);
+    AUTO_FREE char *path = cache_name_path(cache, reference);
     AUTO_JSON json_object *json = json_object_new_object();
     json_add_string(json, "schema", "easey-probe/image-name/1");
     json_add_string(json, "reference", reference);
     json_add_string(json, "digest", digest->text);
-    return json_write(path, json, err);
+    return json_write(path, json, err) < 0 ? cache_explain(err) : 0;
 }
 
 bool cache_has(const char *cache, const struct digest *digest)
@@ -53,103 +55,67 @@ bool cache_has(const char *cache, const struct digest *digest)
     return access(path, F_OK) == 0;
 }
 
-/* Has `build` make PATH.partial, then renames it, unless PATH exists once we hold its lock. */
-static int build_once(const char *path,
-                      int (*build)(const char *partial, void *context, struct error *err),
-                      void *context, struct error *err)
+char *cache_file_version(int fd)
+{
+    struct stat status = {0};
+    fstat(fd, &status);
+    return xformat("%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                   (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+bool cache_is_full(const struct error *err)
+{
+    return err->number == ENOSPC || err->number == EDQUOT;
+}
+
+int cache_explain(struct error *err)
+{
+    if (cache_is_full(err))
+        error_suffix(err, "free some space with \"easey-probe images --prune\", or move the cache "
+                          "with EASEY_CACHE");
+    return -1;
+}
+
+int cache_build(const char *path, const struct builder *builder, struct error *err)
 {
     AUTO_FREE char *lock_path = xformat("%s.lock", path);
     AUTO_FREE char *partial = xformat("%s.partial", path);
     if (access(path, F_OK) == 0)
         return 0;
-    AUTO_CLOSE int lock = file_lock(lock_path, err);
+    AUTO_CLOSE int lock = file_lock(lock_path, LOCK_EX, err);
     if (lock < 0)
-        return -1;
+        return cache_explain(err);
     if (access(path, F_OK) != 0) {
-        int result = tree_remove(AT_FDCWD, partial) < 0
+        int result = !builder->resumes && tree_remove(AT_FDCWD, partial) < 0
                          ? fail_errno(err, "cannot clear %s", partial)
-                         : build(partial, context, err);
+                         : builder->build(partial, builder->context, err);
         if (result == 0 && rename(partial, path) < 0)
             result = fail_errno(err, "cannot rename %s", partial);
-        if (result < 0) {
+        if (result < 0 && !builder->resumes)
             tree_remove(AT_FDCWD, partial);
-            bool full = err->number == ENOSPC || err->number == EDQUOT;
-            return full ? fail_remedy(err, "free some space, or move the cache with EASEY_CACHE")
-                        : -1;
-        }
+        if (result < 0)
+            return cache_explain(err);
     }
     /* Safe only now: whoever waits on the lock, or makes another, finds PATH. */
     unlink(lock_path);
     return 0;
 }
 
-static int create_file(const char *path, struct error *err)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return fd < 0 ? fail_errno(err, "cannot write %s", path) : fd;
-}
-
 static int write_content(const char *partial, void *context, struct error *err)
 {
     const struct buffer *content = context;
-    AUTO_CLOSE int fd = create_file(partial, err);
-    if (fd >= 0 && fd_write_all(fd, content->data, content->size) < 0)
+    AUTO_CLOSE int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 || fd_write_all(fd, content->data, content->size) < 0)
         return fail_errno(err, "cannot write %s", partial);
-    return fd < 0 ? -1 : 0;
+    return 0;
 }
 
 int cache_store(const char *cache, const struct digest *digest, const struct buffer *content,
                 struct error *err)
 {
     AUTO_FREE char *path = digest_blob_path(cache, digest);
-    return build_once(path, write_content, (void *)content, err);
-}
-
-struct download {
-    struct registry *registry;
-    const struct descriptor *blob;
-    struct progress *progress;
-    struct verifier verifier;
-    int fd;
-};
-
-#define DAMAGED_IN_REGISTRY "the registry's copy is damaged, so push the image again"
-
-static int receive(void *context, const void *data, size_t size, struct error *err)
-{
-    struct download *d = context;
-    verifier_add(&d->verifier, data, size);
-    if (d->verifier.bytes > d->blob->size)
-        return fail(err,
-                    "wrong digest: %.19s is larger than its manifest says; " DAMAGED_IN_REGISTRY,
-                    d->blob->digest.text);
-    if (fd_write_all(d->fd, data, size) < 0)
-        return fail_errno(err, "cannot write to the cache");
-    progress_add(d->progress, size);
-    return 0;
-}
-
-static int download(const char *partial, void *context, struct error *err)
-{
-    struct download *d = context;
-    AUTO_CLOSE int fd = create_file(partial, err);
-    d->fd = fd;
-    if (fd < 0 || registry_blob(d->registry, &d->blob->digest, receive, d, err) < 0)
-        return -1;
-    return verifier_finish(&d->verifier, err) < 0 ? fail_remedy(err, DAMAGED_IN_REGISTRY) : 0;
-}
-
-int cache_download(const char *cache, struct registry *registry, const struct descriptor *blob,
-                   struct progress *progress, struct error *err)
-{
-    AUTO_FREE char *path = digest_blob_path(cache, &blob->digest);
-    struct download d = {.registry = registry, .blob = blob, .progress = progress};
-    verifier_start(&d.verifier, &blob->digest);
-    int result = build_once(path, download, &d, err);
-    if (result == 0)
-        progress_add(progress, blob->size - d.verifier.bytes);
-    verifier_free(&d.verifier);
-    return result;
+    return cache_build(path, &(struct builder){write_content, (void *)content, .resumes = false},
+                       err);
 }
 
 char *cache_root_path(const char *cache, const struct layer_list *layers)
@@ -207,5 +173,5 @@ int cache_unpack(const char *cache, const char *source, const struct layer_list 
 {
     AUTO_FREE char *root = cache_root_path(cache, layers);
     struct unpacking job = {source, layers, progress, source == cache};
-    return build_once(root, unpack, &job, err);
+    return cache_build(root, &(struct builder){unpack, &job, .resumes = false}, err);
 }

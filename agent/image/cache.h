@@ -6,10 +6,24 @@
 
 #include "base/files.h"
 #include "image/layer.h"
-#include "image/registry.h"
 
 int cache_prepare(const char *cache, struct error *err);
 
+struct builder {
+    int (*build)(const char *partial, void *context, struct error *err);
+    void *context;
+    bool resumes; /* what an earlier try left is not cleared */
+};
+
+/* Has the builder make PATH.partial, then renames it, unless PATH exists once we hold its lock. */
+int cache_build(const char *path, const struct builder *builder, struct error *err);
+bool cache_is_full(const struct error *err);
+/* Adds the remedy if the error is a full disk. Returns -1. */
+int cache_explain(struct error *err);
+
+/* Changes whenever an open file does, and is the same on every node that shares it. */
+char *cache_file_version(int fd);
+char *cache_name_path(const char *cache, const char *reference);
 /* The digest that a reference had when it was last pulled. False if it never was. */
 bool cache_lookup(const char *cache, const char *reference, struct digest *digest);
 int cache_remember(const char *cache, const char *reference, const struct digest *digest,
@@ -18,9 +32,6 @@ int cache_remember(const char *cache, const char *reference, const struct digest
 bool cache_has(const char *cache, const struct digest *digest);
 int cache_store(const char *cache, const struct digest *digest, const struct buffer *content,
                 struct error *err);
-/* Downloads a blob unless it is there already. */
-int cache_download(const char *cache, struct registry *registry, const struct descriptor *blob,
-                   struct progress *progress, struct error *err);
 
 /* Where the tree of these layers is, or will be. */
 char *cache_root_path(const char *cache, const struct layer_list *layers);

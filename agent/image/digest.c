@@ -49,7 +49,7 @@ void verifier_add(struct verifier *verifier, const void *data, size_t size)
     verifier->bytes += size;
 }
 
-static struct digest actual_digest(struct verifier *verifier)
+struct digest verifier_digest(struct verifier *verifier)
 {
     unsigned char sum[EVP_MAX_MD_SIZE];
     unsigned length = 0;
@@ -63,7 +63,7 @@ static struct digest actual_digest(struct verifier *verifier)
 
 int verifier_finish(struct verifier *verifier, struct error *err)
 {
-    struct digest actual = actual_digest(verifier);
+    struct digest actual = verifier_digest(verifier);
     if (text_is(actual.text, verifier->expected.text))
         return 0;
     return fail(err, "wrong digest: expected %.19s but the content has %.19s",
@@ -81,7 +81,7 @@ struct digest digest_sha256(const void *data, size_t size)
     CLEANUP(verifier_free) struct verifier verifier;
     verifier_start(&verifier, &(struct digest){"sha256:"});
     verifier_add(&verifier, data, size);
-    return actual_digest(&verifier);
+    return verifier_digest(&verifier);
 }
 
 int digest_verify(const struct digest *expected, const void *data, size_t size, struct error *err)

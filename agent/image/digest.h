@@ -27,6 +27,8 @@ struct verifier {
 void verifier_start(struct verifier *verifier, const struct digest *expected);
 void verifier_add(struct verifier *verifier, const void *data, size_t size);
 int verifier_finish(struct verifier *verifier, struct error *err);
+/* Instead of that: the digest that the stream has. */
+struct digest verifier_digest(struct verifier *verifier);
 void verifier_free(struct verifier *verifier);
 
 int digest_verify(const struct digest *expected, const void *data, size_t size, struct error *err);

@@ -1,7 +1,10 @@
 #include "image/image.h"
 
 #include "base/text.h"
-#include "image/source.h"
+#include "image/archive.h"
+#include "image/catalogue.h"
+#include "image/engine.h"
+#include "image/sif.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,15 +18,17 @@ static int open_directory(const char *name, struct image *image, struct error *e
     if (!image->root || stat(image->root, &status) < 0)
         return fail_input(err, "%s; check the path", strerror(errno));
     if (!S_ISDIR(status.st_mode))
-        return fail_input(err,
-                          "it is not a directory; to profile a plain program, use "
-                          "\"easey-probe exec -- %s\"",
-                          name);
+        return fail_input(
+            err,
+            "it is not a directory; name a saved image as docker-archive:%s, or profile "
+            "a plain program with \"easey-probe exec -- %s\"",
+            name, name);
     AUTO_FREE char *marker = xformat("%s/oci-layout", name);
     if (access(marker, F_OK) == 0)
         return fail_input(err, "it is an OCI layout, not a root directory; name it as oci:%s",
                           name);
     image->name = xstrdup(image->root);
+    sif_set_entrypoint(image);
     return 0;
 }
 
@@ -38,13 +43,18 @@ static int resolve_tag(const struct source *source, const char *tag, struct dige
     return cache_store(source->blobs, digest, &text, err);
 }
 
-static int load_reference(const struct source *source, const struct reference *reference,
-                          struct image *image, struct error *err)
+static int load_reference(const char *name, const struct source *source,
+                          const struct reference *reference, struct image *image, struct error *err)
 {
     const struct image_options *options = source->options;
     struct digest top = reference->digest;
-    bool known =
-        options->pull != PULL_ALWAYS && cache_lookup(options->cache, reference->full, &top);
+    bool always = options->pull == PULL_ALWAYS;
+    bool known = !always && cache_lookup(options->cache, reference->full, &top);
+    int found = always || top.text[0] || text_after(name, "docker://")
+                    ? 0
+                    : engine_open(name, options, image, err);
+    if (found)
+        return found;
     if (!top.text[0] && !source->registry)
         return fail(err,
                     "it is not in the cache; run \"easey-probe pull\" on a node with a network");
@@ -52,6 +62,7 @@ static int load_reference(const struct source *source, const struct reference *r
         return -1;
     if (source_load(source, &top, image, err) < 0)
         return -1;
+    image->cache_name = xstrdup(reference->full);
     return known ? 0 : cache_remember(options->cache, reference->full, &top, err);
 }
 
@@ -64,43 +75,50 @@ static int open_reference(const char *name, const struct image_options *options,
     image->name = xstrdup(reference.full);
     struct source source = {options, options->cache, NULL};
     if (options->pull != PULL_NEVER)
-        source.registry = registry_new(&reference, options->plain_http);
-    int result = load_reference(&source, &reference, image, err);
+        source.registry = registry_new(&reference, options);
+    int result = load_reference(name, &source, &reference, image, err);
     registry_free(source.registry);
-    if (result == 0)
+    if (result >= 0)
         return 0;
     if (access(name, F_OK) == 0)
-        error_suffix(err, "for the directory of that name, write ./%s", name);
+        error_suffix(err, "for what has that name here, write ./%s", name);
     err->kind = ERROR_FAILURE;
     return fail_context(err, "cannot pull %s", reference.full);
 }
 
-static bool is_archive(const char *name)
+bool image_is_sif(const char *name)
 {
-    return text_after(name, "oci-archive:") || text_after(name, "docker-archive:") ||
-           text_ends_with(name, ".sif");
+    return text_ends_with(name, ".sif") && !strstr(name, "://");
+}
+
+static int open_into_cache(const char *name, const struct image_options *options,
+                           struct image *image, struct error *err)
+{
+    const char *rest = NULL;
+    int result = 0;
+    if ((rest = text_after(name, "oci:")))
+        result = layout_open(rest, options, image, err);
+    else if ((rest = text_after(name, "oci-archive:")))
+        result = archive_open("oci-archive:", rest, options, image, err);
+    else if ((rest = text_after(name, "docker-archive:")))
+        result = archive_open("docker-archive:", rest, options, image, err);
+    else if (image_is_sif(name))
+        result = sif_open(name, options, image, err);
+    else
+        return open_reference(name, options, image, err);
+    return result < 0 ? fail_context(err, "cannot open %s", name) : 0;
 }
 
 int image_open(const char *name, const struct image_options *options, struct image *image,
                struct error *err)
 {
     *image = (struct image){0};
-    if (is_archive(name))
-        return fail_input(err,
-                          "cannot open %s: archives and SIF files are not supported; convert it "
-                          "with \"%s\" and run that",
-                          name,
-                          text_ends_with(name, ".sif") ? "apptainer build --sandbox ./DIR FILE"
-                                                       : "skopeo copy ARCHIVE oci:DIR");
-    if (name[0] == '/' || name[0] == '.')
+    if ((name[0] == '/' || name[0] == '.') && !image_is_sif(name))
         return open_directory(name, image, err) < 0 ? fail_context(err, "cannot open %s", name) : 0;
-    if (cache_prepare(options->cache, err) < 0)
+    AUTO_CLOSE int lock = catalogue_lock(options->cache, false, err);
+    if (lock < 0 || open_into_cache(name, options, image, err) < 0)
         return -1;
-    const char *layout = text_after(name, "oci:");
-    if (!layout)
-        return open_reference(name, options, image, err);
-    return layout_open(layout, options, image, err) < 0 ? fail_context(err, "cannot open %s", name)
-                                                        : 0;
+    return catalogue_add(options, image, err);
 }
 
 void image_free(struct image *image)
@@ -113,5 +131,9 @@ void image_free(struct image *image)
     strings_free(&image->environment);
     free(image->workdir);
     free(image->user);
+    free(image->cache_name);
+    strings_free(&image->cached_blobs);
+    if (image->use_fd > 0)
+        close(image->use_fd);
     *image = (struct image){0};
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #define TAR_BLOCK_BYTES 512
@@ -20,9 +21,12 @@ struct stream {
 
 void progress_add(struct progress *progress, uint64_t bytes)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     progress->done += bytes;
     if (progress->report && bytes)
         progress->report(progress->step, progress->done, progress->total);
+    pthread_mutex_unlock(&lock);
 }
 
 static la_ssize_t read_blob(struct archive *reader __attribute__((unused)), void *context,

@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NODE_OS "linux"
-#define NODE_ARCHITECTURE "amd64"
-
 int descriptor_parse(json_object *json, struct descriptor *descriptor, struct error *err)
 {
     json_object *size = json_member(json, "size", json_type_int);
@@ -24,48 +21,41 @@ json_object *index_entries(json_object *document)
     return json_member(document, "manifests", json_type_array);
 }
 
-static const char *string_or(json_object *object, const char *key, const char *otherwise)
+static json_object *platform_member(json_object *entry)
 {
-    const char *text = json_string(object, key);
-    return text && *text ? text : otherwise;
+    return json_member(entry, "platform", json_type_object);
 }
 
-static char *platform_name(json_object *platform)
+bool index_entry_fits(json_object *entry, const struct platform *wanted)
 {
-    return xformat("%.20s/%.20s", string_or(platform, "os", NODE_OS),
-                   string_or(platform, "architecture", NODE_ARCHITECTURE));
+    return platform_fits(platform_member(entry), wanted);
 }
 
-static bool platform_fits(json_object *platform)
+bool index_entry_is_exact(json_object *entry, const struct platform *wanted)
 {
-    AUTO_FREE char *name = platform_name(platform);
-    return text_is(name, NODE_OS "/" NODE_ARCHITECTURE);
+    return index_entry_fits(entry, wanted) &&
+           text_is(platform_of(platform_member(entry), wanted).variant, wanted->variant);
 }
 
-bool index_entry_fits(json_object *entry)
+static int wrong_platform(const char *offered, const struct platform *wanted, struct error *err)
 {
-    return platform_fits(json_member(entry, "platform", json_type_object));
-}
-
-static int wrong_platform(const char *offered, struct error *err)
-{
-    error_set(err, ERROR_FAILURE, 0,
-              "the image is for %s; use one built for " NODE_OS "/" NODE_ARCHITECTURE, offered);
+    AUTO_FREE char *name = platform_name(wanted);
+    error_set(err, ERROR_FAILURE, 0, "the image is for %s; use one built for %s", offered, name);
     err->number = ENOEXEC;
     return -1;
 }
 
-int index_mismatch(json_object *entries, struct error *err)
+int index_mismatch(json_object *entries, const struct platform *wanted, struct error *err)
 {
     CLEANUP(strings_free) struct strings names = {0};
     for (size_t i = 0; i < json_length(entries) && names.count < 16; i++) {
-        json_object *entry = json_object_array_get_idx(entries, i);
-        AUTO_FREE char *name = platform_name(json_member(entry, "platform", json_type_object));
-        if (!text_is(name, "unknown/unknown"))
-            strings_add(&names, name);
+        struct platform found =
+            platform_of(platform_member(json_object_array_get_idx(entries, i)), wanted);
+        if (!text_is(found.os, "unknown"))
+            strings_take(&names, platform_name(&found));
     }
     AUTO_FREE char *offered = strings_join(&names, ", ");
-    return wrong_platform(names.count ? offered : "no platform", err);
+    return wrong_platform(names.count ? offered : "no platform", wanted, err);
 }
 
 static bool is_tar(const char *type)
@@ -109,12 +99,13 @@ static int read_strings(json_object *settings, const char *key, struct strings *
     return 0;
 }
 
-int config_parse(json_object *document, struct layer_list *layers, struct image *image,
-                 struct error *err)
+int config_parse(json_object *document, const struct platform *wanted, struct layer_list *layers,
+                 struct image *image, struct error *err)
 {
-    if (!platform_fits(document)) {
-        AUTO_FREE char *offered = platform_name(document);
-        return wrong_platform(offered, err);
+    if (!platform_fits(document, wanted)) {
+        struct platform found = platform_of(document, wanted);
+        AUTO_FREE char *offered = platform_name(&found);
+        return wrong_platform(offered, wanted, err);
     }
     CLEANUP(strings_free) struct strings ids = {0};
     if (read_strings(json_member(document, "rootfs", json_type_object), "diff_ids", &ids, err) < 0)
@@ -127,8 +118,8 @@ int config_parse(json_object *document, struct layer_list *layers, struct image 
             return fail_context(err, "layer %zu", i + 1);
 
     json_object *settings = json_member(document, "config", json_type_object);
-    image->workdir = xstrdup(string_or(settings, "WorkingDir", NULL));
-    image->user = xstrdup(string_or(settings, "User", NULL));
+    image->workdir = xstrdup(json_string_or(settings, "WorkingDir", NULL));
+    image->user = xstrdup(json_string_or(settings, "User", NULL));
     if (read_strings(settings, "Entrypoint", &image->entrypoint, err) < 0 ||
         read_strings(settings, "Cmd", &image->command, err) < 0)
         return -1;

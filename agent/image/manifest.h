@@ -26,14 +26,16 @@ int descriptor_parse(json_object *json, struct descriptor *descriptor, struct er
 
 /* The entries of an index, or NULL if the document is not one. */
 json_object *index_entries(json_object *document);
-/* Whether an index entry may be for this node. Entries that name no platform may. */
-bool index_entry_fits(json_object *entry);
+/* Whether an index entry may be for the platform. Entries that name no platform may. */
+bool index_entry_fits(json_object *entry, const struct platform *wanted);
+/* Whether it also has the very variant, or like the platform none. */
+bool index_entry_is_exact(json_object *entry, const struct platform *wanted);
 /* The error for an index with no entry that fits. Its number is ENOEXEC. */
-int index_mismatch(json_object *entries, struct error *err);
+int index_mismatch(json_object *entries, const struct platform *wanted, struct error *err);
 
 int manifest_parse(json_object *document, struct descriptor *config, struct layer_list *layers,
                    struct error *err);
 /* Fills in the image's settings and the layers' diff_ids. */
-int config_parse(json_object *document, struct layer_list *layers, struct image *image,
-                 struct error *err);
+int config_parse(json_object *document, const struct platform *wanted, struct layer_list *layers,
+                 struct image *image, struct error *err);
 void layer_list_free(struct layer_list *layers);

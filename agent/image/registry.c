@@ -1,16 +1,18 @@
 #include "image/registry.h"
 
-#include "base/http.h"
-#include "base/json.h"
+#include "base/alloc.h"
 #include "base/text.h"
-#include "image/challenge.h"
+#include "image/authorizer.h"
 
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define BUSY_RETRIES 3
-#define MAX_RETRY_SECONDS 30
+/* Of attempts in a row that bring nothing. */
+#define RETRIES 3
+#define FIRST_WAIT_MS 250
+#define MAX_RETRY_SECONDS 60
 
 #define MANIFEST_TYPES                                                                      \
     "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, " \
@@ -19,15 +21,25 @@
 
 struct registry {
     const struct reference *reference;
-    struct http *http;
-    bool plain_http;
-    char *authorization;
+    struct strings authorities;
+    double stall_seconds;
+    atomic_bool plain_http;
+    struct authorizer authorizer;
 };
 
-struct registry *registry_new(const struct reference *reference, bool plain_http)
+struct registry *registry_new(const struct reference *reference,
+                              const struct image_options *options)
 {
     struct registry *registry = xcalloc(1, sizeof *registry);
-    *registry = (struct registry){reference, http_new(), plain_http, NULL};
+    *registry = (struct registry){.reference = reference,
+                                  .stall_seconds = options->stall_seconds,
+                                  .plain_http = options->plain_http,
+                                  .authorizer = {.reference = reference,
+                                                 .authfile = options->authfile,
+                                                 .lock = PTHREAD_MUTEX_INITIALIZER}};
+    if (options->ca_file)
+        strings_add(&registry->authorities, options->ca_file);
+    credentials_list_authorities(reference->host, &registry->authorities);
     return registry;
 }
 
@@ -35,105 +47,110 @@ void registry_free(struct registry *registry)
 {
     if (!registry)
         return;
-    http_free(registry->http);
-    free(registry->authorization);
+    strings_free(&registry->authorities);
+    authorizer_free(&registry->authorizer);
     free(registry);
 }
 
-static char *token_url(struct registry *registry, const struct challenge *challenge)
+struct fetch {
+    struct registry *registry;
+    struct http *http;
+    const char *tail; /* of the URL */
+    const char *what;
+    struct http_request request;
+    const uint64_t *received;
+    struct http_response *response;
+};
+
+/* A registry on loopback is asked over TLS first, and then without. */
+static int send_request(const struct fetch *f, const char *authorization, struct error *err)
 {
-    AUTO_FREE char *pull = xformat("repository:%s:pull", registry->reference->path);
-    AUTO_FREE char *scope = http_escape(registry->http, challenge->scope ? challenge->scope : pull);
-    AUTO_FREE char *service =
-        http_escape(registry->http, challenge->service ? challenge->service : "");
-    return xformat("%s%cscope=%s%s%s", challenge->realm, strchr(challenge->realm, '?') ? '&' : '?',
-                   scope, *service ? "&service=" : "", service);
+    struct registry *registry = f->registry;
+    bool plain = registry->plain_http;
+    AUTO_FREE char *url = xformat("%s://%s/v2/%s/%s", plain ? "http" : "https",
+                                  registry->reference->host, registry->reference->path, f->tail);
+    struct http_request request = f->request;
+    request.url = url;
+    request.authorization = authorization;
+    request.from = f->received ? *f->received : 0;
+    if (http_get(f->http, &request, f->response, err) == 0)
+        return 0;
+    if (f->response->failure == HTTP_UNTRUSTED)
+        return fail_remedy(err, "give its certificate authority with --ca-file");
+    if (f->response->failure == HTTP_UNREACHABLE)
+        return fail_remedy(err, "check the host name, network and proxy");
+    if (f->response->failure != HTTP_NOT_TLS || plain)
+        return -1;
+    if (!http_is_loopback(url))
+        return fail_remedy(err, "if the registry speaks plain HTTP, add --plain-http");
+    registry->plain_http = true;
+    return send_request(f, authorization, err);
 }
 
-static int fetch_token(struct registry *registry, const struct challenge *challenge,
-                       struct error *err)
+static int explain_status(const struct fetch *f, struct error *err)
 {
-    AUTO_FREE char *url = token_url(registry, challenge);
-    if (!registry->plain_http && !text_after(url, "https://"))
-        return fail(err, "the registry's token service %s does not use HTTPS", challenge->realm);
-    CLEANUP(http_response_free) struct http_response response = {0};
-    AUTO_JSON json_object *json = NULL;
-    if (http_get(registry->http, &(struct http_request){.url = url}, &response, err) < 0)
-        return fail_context(err, "cannot get a token");
-    if (response.status == 401 || response.status == 403)
-        return 0; /* the registry's own refusal is the one to report */
-    if (response.status != 200)
-        return fail(err, "%ld from the token service %s; try again later", response.status,
-                    challenge->realm);
-    json_parse(response.body.data, response.body.size, &json, err);
-    const char *token = json_string(json, "token");
-    if (!token || !*token)
-        token = json_string(json, "access_token");
-    if (!token || !*token || strpbrk(token, "\r\n"))
-        return fail(err, "the token service %s sent no usable token", challenge->realm);
-    free(registry->authorization);
-    registry->authorization = xformat("Bearer %s", token);
-    return 0;
-}
-
-static int explain_status(const struct registry *registry, long status, const char *what,
-                          struct error *err)
-{
+    long status = f->response->status;
     if (status == 404)
-        return fail(err, "the registry has no such %s (404); check the name, tag and digest", what);
+        return fail(err, "the registry has no such %s (404); check the name, tag and digest",
+                    f->what);
     if (status == 401 || status == 403)
-        return fail(err,
-                    "%ld from the registry: the image is private or does not exist; check the "
-                    "name, or fetch it with \"skopeo copy docker://%s oci:DIR\" and run oci:DIR",
-                    status, registry->reference->full);
-    return fail(err, "%ld from the registry for the %s; %s", status, what,
+        return authorizer_explain(&f->registry->authorizer, status, err);
+    if (status == 407)
+        return fail(err, "407 from the proxy; give it a user and password in https_proxy");
+    return fail(err, "%ld from the registry for the %s; %s", status, f->what,
                 status == 429 || status >= 500 ? "try again later"
                                                : "check that this host is a registry");
 }
 
-/* A registry on loopback is asked over TLS first, and then without. */
-static int send_request(struct registry *registry, const char *tail, struct http_request request,
-                        struct http_response *response, struct error *err)
+/* Each attempt may renew the token once, since it can expire between layers. */
+static int attempt(const struct fetch *f, struct error *err)
 {
-    AUTO_FREE char *url = xformat("%s://%s/v2/%s/%s", registry->plain_http ? "http" : "https",
-                                  registry->reference->host, registry->reference->path, tail);
-    request.url = url;
-    request.authorization = registry->authorization;
-    if (http_get(registry->http, &request, response, err) == 0)
-        return 0;
-    if (!response->not_tls || registry->plain_http)
-        return response->status ? -1 : fail_remedy(err, "check the host name, network and proxy");
-    if (!http_is_loopback(url))
-        return fail_remedy(err, "if the registry speaks plain HTTP, add --plain-http");
-    registry->plain_http = true;
-    return send_request(registry, tail, request, response, err);
+    struct authorizer *authorizer = &f->registry->authorizer;
+    AUTO_FREE char *first = authorizer_header(authorizer);
+    if (send_request(f, first, err) < 0)
+        return -1;
+    if (f->response->status == 401) {
+        if (authorizer_renew(authorizer, f->http, f->response->challenge, first,
+                             f->registry->plain_http, err) < 0)
+            return -1;
+        AUTO_FREE char *second = authorizer_header(authorizer);
+        if (second && send_request(f, second, err) < 0)
+            return -1;
+    }
+    return f->response->status == 200 || f->response->status == 206 ? 0 : explain_status(f, err);
 }
 
-static int get(struct registry *registry, const char *tail, const char *what,
-               const struct http_request *request, struct http_response *response,
-               struct error *err)
+static int fetch_with_retries(const struct fetch *f, struct error *err)
 {
-    /* Each request may renew the token once, since it can expire between layers. */
-    bool renewed = false;
-    for (int retries = 0;;) {
-        if (send_request(registry, tail, *request, response, err) < 0)
-            return -1;
-        if (response->status == 200)
-            return 0;
-        CLEANUP(challenge_free) struct challenge challenge = {0};
-        long wait = response->retry_after_seconds;
-        if (response->status == 401 && !renewed &&
-            challenge_parse(response->challenge, &challenge)) {
-            renewed = true;
-            if (fetch_token(registry, &challenge, err) < 0)
-                return -1;
-        } else if (response->status == 429 && retries++ < BUSY_RETRIES &&
-                   wait <= MAX_RETRY_SECONDS) {
-            sleep(wait > 0 ? (unsigned)wait : 1);
-        } else {
-            return explain_status(registry, response->status, what, err);
+    const struct http_response *response = f->response;
+    uint64_t furthest = f->received ? *f->received : 0;
+    for (int retries = 0; attempt(f, err) < 0; retries++) {
+        bool advanced = f->received && *f->received > furthest;
+        bool broken = response->failure == HTTP_CUT || response->failure == HTTP_STALLED;
+        bool busy = response->status == 429 || response->status >= 500;
+        if (advanced) {
+            furthest = *f->received;
+            retries = 0;
         }
+        /* Each stall is a long wait, so only one that came after some data is tried again. */
+        if (!(broken || busy) || retries == RETRIES ||
+            (response->failure == HTTP_STALLED && !advanced) ||
+            response->retry_after_seconds > MAX_RETRY_SECONDS)
+            return broken ? fail_remedy(err, "try again, which goes on from where this stopped")
+                          : -1;
+        poll(NULL, 0,
+             response->retry_after_seconds > 0 ? 1000 * (int)response->retry_after_seconds
+                                               : FIRST_WAIT_MS << retries);
     }
+    return 0;
+}
+
+static int fetch(struct fetch f, struct error *err)
+{
+    f.http = http_new(&f.registry->authorities, f.registry->stall_seconds, err);
+    int result = f.http ? fetch_with_retries(&f, err) : -1;
+    http_free(f.http);
+    return result;
 }
 
 int registry_manifest(struct registry *registry, const char *name, struct buffer *out,
@@ -141,8 +158,12 @@ int registry_manifest(struct registry *registry, const char *name, struct buffer
 {
     AUTO_FREE char *tail = xformat("manifests/%s", name);
     CLEANUP(http_response_free) struct http_response response = {0};
-    const struct http_request request = {.accept = MANIFEST_TYPES};
-    if (get(registry, tail, strchr(name, ':') ? "digest" : "image", &request, &response, err) < 0)
+    if (fetch((struct fetch){.registry = registry,
+                             .tail = tail,
+                             .what = strchr(name, ':') ? "digest" : "image",
+                             .request = {.accept = MANIFEST_TYPES},
+                             .response = &response},
+              err) < 0)
         return -1;
     buffer_add(out, response.body.data ? response.body.data : "", response.body.size);
     struct digest stated;
@@ -154,11 +175,15 @@ int registry_manifest(struct registry *registry, const char *name, struct buffer
 }
 
 int registry_blob(struct registry *registry, const struct digest *digest,
-                  int (*sink)(void *context, const void *data, size_t size, struct error *err),
-                  void *context, struct error *err)
+                  const struct blob_sink *sink, struct error *err)
 {
     AUTO_FREE char *tail = xformat("blobs/%s", digest->text);
     CLEANUP(http_response_free) struct http_response response = {0};
-    const struct http_request request = {.sink = sink, .context = context};
-    return get(registry, tail, "blob", &request, &response, err);
+    return fetch((struct fetch){.registry = registry,
+                                .tail = tail,
+                                .what = "blob",
+                                .request = {.sink = sink->take, .context = sink->context},
+                                .received = sink->received,
+                                .response = &response},
+                 err);
 }

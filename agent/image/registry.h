@@ -1,21 +1,29 @@
-/* One repository of a registry, with anonymous or token access. */
+/* One repository of a registry. Several threads may use it at once. */
 #pragma once
 
 #include "base/files.h"
+#include "image/image.h"
 #include "image/reference.h"
-
-#include <stdbool.h>
 
 struct registry;
 
-/* Keeps `reference`. Contacts nothing yet. */
-struct registry *registry_new(const struct reference *reference, bool plain_http);
+/* Keeps both. Contacts nothing yet. */
+struct registry *registry_new(const struct reference *reference,
+                              const struct image_options *options);
 void registry_free(struct registry *registry);
 
 /* `name` is a tag or a digest. The result is checked against any digest that the registry states.
  */
 int registry_manifest(struct registry *registry, const char *name, struct buffer *out,
                       struct error *err);
+
+struct blob_sink {
+    /* `offset` is `*received`, or 0 if the registry cannot resume. */
+    int (*take)(void *context, uint64_t offset, const void *data, size_t size, struct error *err);
+    void *context;
+    const uint64_t *received;
+};
+
+/* Fetches what the sink has not received, and goes on from there if the connection is cut. */
 int registry_blob(struct registry *registry, const struct digest *digest,
-                  int (*sink)(void *context, const void *data, size_t size, struct error *err),
-                  void *context, struct error *err);
+                  const struct blob_sink *sink, struct error *err);

@@ -1,5 +1,8 @@
 #include "image/source.h"
 
+#include "base/text.h"
+#include "image/download.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -12,7 +15,7 @@ static int not_cached(struct error *err)
 }
 
 static int read_document(const struct source *source, const struct digest *digest,
-                         json_object **document, struct error *err)
+                         struct image *image, json_object **document, struct error *err)
 {
     AUTO_FREE char *path = digest_blob_path(source->blobs, digest);
     CLEANUP(buffer_free) struct buffer text = {0};
@@ -29,6 +32,8 @@ static int read_document(const struct source *source, const struct digest *diges
     }
     if (json_parse(text.data, text.size, document, err) < 0)
         return fail_context(err, "the document %.19s", digest->text);
+    if (cached)
+        strings_add(&image->cached_blobs, path);
     return 0;
 }
 
@@ -45,38 +50,45 @@ static int fetch_manifest(const struct source *source, const struct digest *dige
     return cache_store(source->blobs, digest, &text, err);
 }
 
-/* Goes down through indexes to the first manifest for this node. */
+/* Goes down through indexes to the first manifest for the platform. */
 static int find_manifest(const struct source *source, const struct digest *digest, int *budget,
-                         json_object **manifest, struct error *err)
+                         struct image *image, json_object **manifest, struct error *err)
 {
     AUTO_JSON json_object *document = NULL;
     if (--*budget < 0)
         return fail(err, "its indexes lead to more than %d documents; name one by its digest",
                     MAX_DOCUMENTS);
     if (fetch_manifest(source, digest, err) < 0 ||
-        read_document(source, digest, &document, err) < 0)
+        read_document(source, digest, image, &document, err) < 0)
         return -1;
     json_object *entries = index_entries(document);
     if (!entries) {
         *manifest = take_pointer(&document);
         return 0;
     }
+    const struct platform *wanted = &source->options->platform;
     bool tried = false;
+    bool exact = false;
+    for (size_t i = 0; i < json_length(entries); i++) {
+        json_object *entry = json_object_array_get_idx(entries, i);
+        exact |=
+            json_member(entry, "platform", json_type_object) && index_entry_is_exact(entry, wanted);
+    }
     for (size_t i = 0; i < json_length(entries) && !(tried && *budget < 0); i++) {
         json_object *entry = json_object_array_get_idx(entries, i);
         struct descriptor next;
-        if (!index_entry_fits(entry))
+        if (!(exact ? index_entry_is_exact : index_entry_fits)(entry, wanted))
             continue;
         tried = true;
         if (descriptor_parse(entry, &next, err) < 0)
             return -1;
-        if (find_manifest(source, &next.digest, budget, manifest, err) == 0)
+        if (find_manifest(source, &next.digest, budget, image, manifest, err) == 0)
             return 0;
         /* Only a nested index that lacks our platform is a reason to look further. */
         if (err->number != ENOEXEC)
             return -1;
     }
-    return tried ? -1 : index_mismatch(entries, err);
+    return tried ? -1 : index_mismatch(entries, wanted, err);
 }
 
 static int read_config(const struct source *source, const struct descriptor *config,
@@ -87,11 +99,11 @@ static int read_config(const struct source *source, const struct descriptor *con
     if (config->size > JSON_MAX_BYTES)
         return fail(err, "its configuration is larger than 4 MiB; rebuild the image");
     if (source->registry &&
-        cache_download(source->blobs, source->registry, config, &unseen, err) < 0)
+        download_blob(source->blobs, source->registry, config, &unseen, err) < 0)
         return -1;
-    if (read_document(source, &config->digest, &document, err) < 0)
+    if (read_document(source, &config->digest, image, &document, err) < 0)
         return -1;
-    return config_parse(document, layers, image, err);
+    return config_parse(document, &source->options->platform, layers, image, err);
 }
 
 static int make_root(const struct source *source, const struct layer_list *layers,
@@ -103,14 +115,11 @@ static int make_root(const struct source *source, const struct layer_list *layer
         downloading.total += layers->items[i].blob.size;
     struct progress unpacking = {source->options->progress, "Unpacking", 0, downloading.total};
 
-    for (size_t i = 0; i < layers->count && source->blobs == cache; i++) {
-        const struct descriptor *blob = &layers->items[i].blob;
-        if (!source->registry && !cache_has(cache, &blob->digest))
+    if (source->registry && download_layers(cache, source->registry, layers, &downloading, err) < 0)
+        return -1;
+    for (size_t i = 0; i < layers->count && source->blobs == cache; i++)
+        if (!cache_has(cache, &layers->items[i].blob.digest))
             return not_cached(err);
-        if (source->registry &&
-            cache_download(cache, source->registry, blob, &downloading, err) < 0)
-            return fail_context(err, "layer %zu", i + 1);
-    }
     return cache_unpack(cache, source->blobs, layers, &unpacking, err);
 }
 
@@ -121,11 +130,30 @@ int source_load(const struct source *source, const struct digest *top, struct im
     CLEANUP(layer_list_free) struct layer_list layers = {0};
     struct descriptor config;
     int budget = MAX_DOCUMENTS;
-    if (find_manifest(source, top, &budget, &manifest, err) < 0 ||
+    if (find_manifest(source, top, &budget, image, &manifest, err) < 0 ||
         manifest_parse(manifest, &config, &layers, err) < 0 ||
         read_config(source, &config, &layers, image, err) < 0)
         return -1;
+    for (size_t i = 0; i < layers.count && source->blobs == source->options->cache; i++)
+        strings_take(&image->cached_blobs,
+                     digest_blob_path(source->blobs, &layers.items[i].blob.digest));
     image->digest = xstrdup(top->text);
     image->root = cache_root_path(source->options->cache, &layers);
     return access(image->root, F_OK) == 0 ? 0 : make_root(source, &layers, err);
+}
+
+int source_load_known(const struct source *source, struct image *image, struct error *err)
+{
+    struct digest top;
+    struct image loaded = {0};
+    if (!cache_lookup(source->blobs, image->cache_name, &top))
+        return not_cached(err);
+    if (source_load(source, &top, &loaded, err) < 0) {
+        image_free(&loaded);
+        return -1;
+    }
+    loaded.name = image->name;
+    loaded.cache_name = image->cache_name;
+    *image = loaded;
+    return 0;
 }

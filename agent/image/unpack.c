@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "image/tree.h"
+#include "base/tree.h"
 
 #include <archive_entry.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "image/tree.h"
+#include "base/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>

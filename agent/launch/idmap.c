@@ -45,8 +45,9 @@ static int open_swap_namespace(const struct stat *owner, const struct identity *
     pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0);
     if (pid < 0)
         return -1;
-    while (pid == 0)
-        pause();
+    if (pid == 0)
+        for (;;)
+            pause();
     AUTO_FREE char *path = xformat("/proc/%d/ns/user", pid);
     int fd = -1;
     if (write_swap(pid, "uid_map", owner->st_uid, user->uid) == 0 &&

@@ -1,52 +1,40 @@
-/* The keeper process, and what a way of starting payloads must provide to it. */
+/* The keeper process, and its one child: a plain command, or a runtime. */
 #pragma once
 
-#include "host/identity.h"
-#include "launch/launch.h"
+#include "launch/streams.h"
 
 struct keeper_message {
     enum {
-        KEEPER_HELD,
+        KEEPER_READY,
         KEEPER_EXITED,
         KEEPER_FAILED
     } type;
+    pid_t child;
     int status;
-    char cgroup[sizeof((struct cgroup *)0)->name];
+    char cgroup[sizeof((struct cgroup *)0)->name]; /* empty if it has none */
     struct error error;
 };
 
 struct keeper {
     const struct launch_plan *plan;
-    const struct starter *starter;
     struct cgroup_home home;
-    int home_fd; /* opened in the host's mount namespace */
+    int home_fd; /* opened in the host's mount namespace; -1 if there is to be no cgroup */
     struct identity identity;
     sigset_t signal_mask;
     int agent_fd;
-    int output_fd;
-    int error_fd;
+    struct streams streams;
+    int gate_fd; /* a plain command's end of the socket that holds it */
 
-    int children_fd;
-    int gate_fd;        /* the starter's own */
-    char *runtime;      /* the same */
-    pid_t payload;      /* set by `hold` */
-    int payload_status; /* -1 while it lives */
+    /* Only for containers. */
+    int namespaces; /* the CLONE_ flags that it was made with */
+    char socket_name[32];
+    char *stage;
+    int log_fd; /* takes what the runtime prints */
 };
-
-struct starter {
-    const char *runtime;
-    /* The keeper is then the first process of a PID namespace, and all within die with it. */
-    bool own_pid_namespace;
-    /* Makes the payload's process, as our child, without running its program. */
-    int (*hold)(struct keeper *keeper, struct error *err);
-    int (*release)(struct keeper *keeper, struct error *err);
-};
-
-extern const struct starter plain_starter;
-extern const struct starter crun_starter;
 
 /* The whole life of the keeper process. */
 void keeper_run(struct keeper *keeper);
-/* Waits for a helper that the starter forked, and gives its wait status. Fails if the agent goes.
- */
-int keeper_wait(struct keeper *keeper, pid_t helper, int *status, struct error *err);
+
+/* These fork the keeper's child, and give its id. */
+pid_t plain_start(struct keeper *keeper, struct error *err);
+pid_t container_start(struct keeper *keeper, struct error *err);

@@ -1,132 +1,127 @@
 /* The agent's side of the keeper. */
-#include "launch/keeper.h"
+#include "launch/gate.h"
+#include "launch/stage.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
+#include "base/fallback.h"
+#include "base/files.h"
+#include "base/text.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
+
+#define START_SECONDS 60.0
+#define MAX_LOG_BYTES ((size_t)1 << 20)
 
 struct launch {
     struct keeper keeper;
     pid_t keeper_pid;
     int keeper_fd;
-    int output_fds[OUTPUT_STREAMS];
-    struct cgroup cgroup;
+    int interrupt_fd;
+    double deadline;
+    int listener;   /* for a container's gate */
+    int status_fd;  /* from the gate as the container's init */
+    int payload_fd; /* from the held process */
+    struct scope scope;
 };
 
-static pid_t fork_into_pid_namespace(void)
-{
-    AUTO_CLOSE int own = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
-    if (own < 0 || unshare(CLONE_NEWPID) < 0)
-        return -1;
-    pid_t pid = fork();
-    if (pid != 0)
-        setns(own, CLONE_NEWPID);
-    return pid;
-}
-
-/* Raw, so that the bytes come through as they were written. */
-static int open_terminal(int ends[2])
-{
-    struct termios modes;
-    ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    if (ends[0] < 0 || unlockpt(ends[0]) < 0 || tcgetattr(ends[0], &modes) < 0)
-        return -1;
-    cfmakeraw(&modes);
-    ends[1] = ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-    return ends[1] < 0 ? -1 : tcsetattr(ends[1], TCSANOW, &modes);
-}
-
-static int open_stream(bool terminal, int *ours, int *theirs)
-{
-    int ends[2] = {-1, -1};
-    int result = terminal ? open_terminal(ends) : pipe2(ends, O_CLOEXEC);
-    *ours = ends[0];
-    *theirs = ends[1];
-    return result < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
-}
-
-static int open_outputs(struct launch *launch)
+static int open_channels(struct launch *launch)
 {
     struct keeper *keeper = &launch->keeper;
-    const struct launch_plan *plan = keeper->plan;
-    if (!plan->root && !plan->watch_output)
-        return 0;
-    if (open_stream(plan->watch_output, &launch->output_fds[OUTPUT_STANDARD], &keeper->output_fd) <
-        0)
+    int ends[2];
+    if (streams_open(keeper->plan, &keeper->identity, &keeper->streams) < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
-    /* The container's user owns it, or it could not open /dev/stdout. */
-    if (plan->root)
-        return fchown(keeper->output_fd, keeper->identity.uid, keeper->identity.gid);
-    return open_stream(false, &launch->output_fds[OUTPUT_ERROR], &keeper->error_fd);
-}
-
-static void close_outputs(struct launch *launch)
-{
-    for (size_t i = 0; i < OUTPUT_STREAMS; i++)
-        close_fd(&launch->output_fds[i]);
+    launch->keeper_fd = ends[0];
+    keeper->agent_fd = ends[1];
+    if (keeper->plan->root) {
+        keeper->log_fd = memfd_create("runtime", MFD_CLOEXEC);
+        launch->listener = gate_listen(keeper->socket_name, sizeof keeper->socket_name);
+        return keeper->log_fd < 0 ? -1 : launch->listener;
+    }
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    launch->payload_fd = ends[0];
+    keeper->gate_fd = ends[1];
+    return 0;
 }
 
 static int start_keeper(struct launch *launch, struct error *err)
 {
     struct keeper *keeper = &launch->keeper;
-    int ends[2];
-    if (cgroup_find_home("/proc/self", &keeper->home, err) < 0)
-        return -1;
-    keeper->home_fd = open(keeper->home.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (keeper->home_fd < 0)
-        return fail_errno(err, "cannot open %s", keeper->home.path);
-    if (open_outputs(launch) < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+    if (cgroup_find_home("/proc/self", &keeper->home, err) == 0 && geteuid() == 0 &&
+        !fallback_forced("cgroup"))
+        keeper->home_fd = open(keeper->home.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (open_channels(launch) < 0)
         return fail_errno(err, "cannot make the payload's pipes");
-    launch->keeper_fd = ends[0];
-    keeper->agent_fd = ends[1];
 
     /* An ignored SIGCHLD is inherited, and would lose us every exit status. */
     signal(SIGCHLD, SIG_DFL);
-    launch->keeper_pid = keeper->starter->own_pid_namespace ? fork_into_pid_namespace() : fork();
+    keeper->namespaces = keeper->plan->root ? stage_namespaces(keeper->plan) : 0;
+    launch->keeper_pid = keeper->namespaces
+                             ? (pid_t)syscall(SYS_clone, keeper->namespaces | SIGCHLD, 0, 0, 0, 0)
+                             : fork();
     if (launch->keeper_pid == 0) {
         close_fd(&launch->keeper_fd);
-        close_outputs(launch);
+        close_fd(&launch->listener);
+        close_fd(&launch->payload_fd);
+        streams_close(keeper->streams.ours);
         keeper_run(keeper);
         _exit(0);
     }
-    return launch->keeper_pid < 0 ? fail_errno(err, "cannot start the payload's keeper") : 0;
+    if (launch->keeper_pid > 0)
+        return 0;
+    error_set(err, ERROR_FAILURE, errno, "cannot start the payload's keeper");
+    return fail_remedy(err, "\"easey-probe doctor\" checks the host");
 }
 
 struct launch *launch_new(const struct launch_plan *plan, const sigset_t *signal_mask,
-                          struct error *err)
+                          int interrupt_fd, struct error *err)
 {
     struct launch *launch = xcalloc(1, sizeof *launch);
-    *launch = (struct launch){
-        .keeper = {.plan = plan,
-                   .starter = plan->root ? &crun_starter : &plain_starter,
-                   .identity = identity_for_containers(),
-                   .signal_mask = *signal_mask,
-                   .home_fd = -1,
-                   .agent_fd = -1,
-                   .output_fd = -1,
-                   .error_fd = -1,
-                   .gate_fd = -1,
-                   .payload_status = -1},
-        .keeper_fd = -1,
-        .output_fds = {-1, -1},
-        .cgroup = {.fd = -1},
-    };
+    *launch = (struct launch){.keeper = {.plan = plan,
+                                         .identity = identity_for_containers(),
+                                         .signal_mask = *signal_mask,
+                                         .home_fd = -1,
+                                         .agent_fd = -1,
+                                         .streams = NO_STREAMS,
+                                         .gate_fd = -1,
+                                         .log_fd = -1},
+                              .keeper_fd = -1,
+                              .interrupt_fd = interrupt_fd,
+                              .deadline = clock_seconds() + START_SECONDS,
+                              .listener = -1,
+                              .status_fd = -1,
+                              .payload_fd = -1,
+                              .scope = NO_SCOPE};
     int result = start_keeper(launch, err);
     close_fd(&launch->keeper.agent_fd);
-    close_fd(&launch->keeper.output_fd);
-    close_fd(&launch->keeper.error_fd);
+    close_fd(&launch->keeper.gate_fd);
     if (result == 0)
         return launch;
     launch_free(launch);
     return NULL;
+}
+
+/* 1 if `fd` is readable; 0 if `other`, which may be -1, is. */
+static int wait_for(const struct launch *launch, int fd, int other, struct error *err)
+{
+    struct pollfd events[] = {
+        {fd, POLLIN, 0}, {other, POLLIN, 0}, {launch->interrupt_fd, POLLIN, 0}};
+    if (TEMP_FAILURE_RETRY(poll(events, COUNT_OF(events), clock_ms_until(launch->deadline))) <= 0)
+        return fail(err,
+                    "the payload did not start within %.0f s; check that its files can be read",
+                    START_SECONDS);
+    return events[2].revents ? fail(err, "interrupted before the payload started")
+                             : events[0].revents != 0;
 }
 
 static int receive(struct launch *launch, struct keeper_message *message, struct error *err)
@@ -139,65 +134,98 @@ static int receive(struct launch *launch, struct keeper_message *message, struct
     return -1;
 }
 
-int launch_wait_held(struct launch *launch, struct error *err)
+static int explain_runtime(struct launch *launch, struct error *err)
 {
     struct keeper_message message;
+    CLEANUP(buffer_free) struct buffer log = {0};
     if (receive(launch, &message, err) < 0)
         return -1;
-    return cgroup_open(launch->keeper.home_fd, message.cgroup, &launch->cgroup, err);
+    lseek(launch->keeper.log_fd, 0, SEEK_SET);
+    fd_read_all(launch->keeper.log_fd, MAX_LOG_BYTES, &log);
+    if (getenv("EASEY_DEBUG") && log.data)
+        fd_write_all(STDERR_FILENO, log.data, log.size);
+    AUTO_FREE char *why = text_last_line(log.data ? log.data : "");
+    return fail(
+        err,
+        "%s cannot start the container: %.500s; try another --runtime, or \"easey-probe doctor\"",
+        launch->keeper.plan->runtime.name, *why ? why : "it gave no reason");
 }
 
-void launch_release(struct launch *launch)
+/* Gives the process at the other end. */
+static pid_t accept_gate(struct launch *launch, int *fd, struct error *err)
 {
-    send(launch->keeper_fd, "g", 1, MSG_NOSIGNAL);
+    for (pid_t pid = 0;;) {
+        int ready = wait_for(launch, launch->listener, launch->keeper_fd, err);
+        if (ready <= 0)
+            return ready < 0 ? -1 : explain_runtime(launch, err);
+        if ((*fd = gate_accept(launch->listener, launch->keeper_pid, &pid)) >= 0)
+            return pid;
+    }
+}
+
+int launch_wait_held(struct launch *launch, struct error *err)
+{
+    const struct launch_plan *plan = launch->keeper.plan;
+    struct scope *scope = &launch->scope;
+    struct keeper_message ready;
+    if (wait_for(launch, launch->keeper_fd, -1, err) < 0 || receive(launch, &ready, err) < 0)
+        return -1;
+    pid_t parent = plan->root ? accept_gate(launch, &launch->status_fd, err) : launch->keeper_pid;
+    pid_t payload =
+        plan->root && parent > 0 ? accept_gate(launch, &launch->payload_fd, err) : ready.child;
+    if (parent < 0 || payload < 0)
+        return -1;
+    close_fd(&launch->listener);
+    scope->family.root = parent;
+    scope->unified = ready.cgroup[0];
+    if (scope->unified &&
+        (cgroup_open(launch->keeper.home_fd, ready.cgroup, &scope->cgroup, err) < 0 ||
+         cgroup_add(&scope->cgroup, payload, err) < 0))
+        return -1;
+    return plan->cpus.count ? cpu_list_bind(&plan->cpus, payload, err) : 0;
+}
+
+int launch_release(struct launch *launch, struct error *err)
+{
+    struct keeper *keeper = &launch->keeper;
+    if ((keeper->plan->root ? gate_order(launch->payload_fd, keeper)
+                            : send(launch->payload_fd, "g", 1, MSG_NOSIGNAL)) < 0)
+        return fail_errno(err, "cannot release the payload");
+    streams_close(keeper->streams.theirs);
+    if (wait_for(launch, launch->payload_fd, -1, err) < 0)
+        return -1;
+    if (keeper->plan->root)
+        return gate_read_refusal(launch->payload_fd, keeper->plan, err);
+    return recv(launch->payload_fd, err, sizeof *err, 0) == sizeof *err ? -1 : 0;
 }
 
 int launch_wait_exit(struct launch *launch, int *status, struct error *err)
 {
     struct keeper_message message;
+    if (launch->status_fd >= 0) {
+        if (recv(launch->status_fd, status, sizeof(int32_t), MSG_WAITALL) != sizeof(int32_t))
+            return fail(err, "the container or its keeper was killed from outside; run it again");
+        return 0;
+    }
     if (receive(launch, &message, err) < 0)
         return -1;
     *status = message.status;
     return 0;
 }
 
-int launch_explain_no_start(const struct launch *launch, const char *output, struct error *err)
+struct scope *launch_scope(struct launch *launch)
 {
-    const char *program = launch->keeper.plan->command.items[0];
-    if (strstr(output, strerror(ENOENT)))
-        error_set(err, ERROR_NOT_FOUND, 0,
-                  "cannot start %s: its interpreter or dynamic loader is not in the image; add it "
-                  "to the image",
-                  program);
-    else if (strstr(output, strerror(ENOEXEC)))
-        error_set(err, ERROR_CANNOT_START, 0,
-                  "cannot start %s: it is not an x86-64 program or a script with a #! line; check "
-                  "how it was built",
-                  program);
-    else
-        error_set(err, ERROR_CANNOT_START, 0, "cannot start %s: %.*s; check the entrypoint",
-                  program, (int)strcspn(output, "\n"), *output ? output : "it ended before it ran");
-    return -1;
-}
-
-const struct cgroup *launch_cgroup(const struct launch *launch)
-{
-    return &launch->cgroup;
-}
-
-const char *launch_runtime(const struct launch *launch)
-{
-    return launch->keeper.starter->runtime;
+    return &launch->scope;
 }
 
 int launch_output_fd(const struct launch *launch, enum output_stream stream)
 {
-    return launch->output_fds[stream];
+    return launch->keeper.streams.ours[stream];
 }
 
 int launch_event_fd(const struct launch *launch)
 {
-    return launch->keeper_fd;
+    return launch->status_fd >= 0 ? launch->status_fd : launch->keeper_fd;
 }
 
 void launch_free(struct launch *launch)
@@ -205,12 +233,18 @@ void launch_free(struct launch *launch)
     if (!launch)
         return;
     close_fd(&launch->keeper_fd);
+    /* The keeper does this too, but it can have been killed. */
+    scope_signal(&launch->scope, SIGKILL);
     if (launch->keeper_pid > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->keeper_pid, NULL, 0));
-    /* Normally gone already; but the keeper can be killed too. */
-    cgroup_destroy(&launch->cgroup);
-    close_outputs(launch);
-    close_fd(&launch->keeper.home_fd);
+    cgroup_destroy(&launch->scope.cgroup);
+    scope_free(&launch->scope);
+    int *const fds[] = {&launch->listener, &launch->status_fd, &launch->payload_fd,
+                        &launch->keeper.log_fd, &launch->keeper.home_fd};
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        close_fd(fds[i]);
+    streams_close(launch->keeper.streams.ours);
+    streams_close(launch->keeper.streams.theirs);
     cgroup_home_free(&launch->keeper.home);
     free(launch);
 }

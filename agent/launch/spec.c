@@ -1,5 +1,6 @@
 #include "launch/spec.h"
 
+#include "easey/gate.h"
 #include "launch/stage.h"
 
 #include <string.h>
@@ -15,12 +16,14 @@ static json_object *new_words(const char *words)
     return array;
 }
 
-static json_object *new_process(const struct launch_plan *plan)
+static json_object *new_process(const struct keeper *keeper)
 {
+    const struct launch_plan *plan = keeper->plan;
+    AUTO_FREE char *gate = xformat(GATE_PATH ",%s", keeper->socket_name);
     json_object *process = json_object_new_object();
-    json_add(process, "args", json_new_strings(&plan->command));
-    json_add(process, "env", json_new_strings(&plan->environment));
-    json_add_string(process, "cwd", plan->workdir);
+    json_add(process, "args", new_words(gate));
+    json_add(process, "env", new_words("HOME=/"));
+    json_add_string(process, "cwd", "/");
     json_add(process, "noNewPrivileges", json_object_new_boolean(1));
     json_object *user = json_add(process, "user", json_object_new_object());
     json_add(user, "uid", json_object_new_int64(plan->uid));
@@ -44,22 +47,25 @@ static void add_mount(json_object *mounts, const char *type, const char *source,
     json_add(mount, "options", new_words(options));
 }
 
-static json_object *new_mounts(const struct launch_plan *plan)
+static json_object *new_mounts(const struct keeper *keeper)
 {
+    const struct launch_plan *plan = keeper->plan;
     json_object *mounts = json_object_new_array();
-    /* The keeper's /proc, which shows only the container's PID namespace. */
+    /* The keeper's /proc, which shows only its PID namespace. */
     add_mount(mounts, "bind", "/proc", "/proc", "rbind");
     add_mount(mounts, "bind", "/sys", "/sys", "rbind,ro,nosuid,nodev,noexec");
     add_mount(mounts, "tmpfs", "tmpfs", "/dev", "nosuid,mode=755,size=64m");
     add_mount(mounts, "devpts", "devpts", "/dev/pts", "nosuid,noexec,newinstance,ptmxmode=0666");
     add_mount(mounts, "tmpfs", "shm", "/dev/shm", "nosuid,nodev,mode=1777,size=25%");
     static const char *const network_files[] = {"/etc/hosts", "/etc/resolv.conf"};
-    for (size_t i = 0; i < COUNT_OF(network_files); i++)
-        if (access(network_files[i], R_OK) == 0)
+    for (size_t i = 0; i < COUNT_OF(network_files); i++) {
+        AUTO_FREE char *inside = xformat("%s/" STAGE_ROOT "%s", keeper->stage, network_files[i]);
+        if (access(network_files[i], R_OK) == 0 && access(inside, F_OK) == 0)
             add_mount(mounts, "bind", network_files[i], network_files[i], "bind,ro");
+    }
     for (size_t i = 0; i < plan->mounts.count; i++) {
-        AUTO_FREE char *source = xformat(STAGE_MOUNT_FORMAT, i);
-        add_mount(mounts, "bind", source, plan->mounts.items[i].destination, "bind");
+        AUTO_FREE char *source = xformat("%s/" STAGE_MOUNT, keeper->stage, i);
+        add_mount(mounts, "bind", source, plan->mounts.items[i].destination, "rbind");
     }
     return mounts;
 }
@@ -75,8 +81,7 @@ static json_object *new_mapping(unsigned inside, unsigned outside)
 }
 
 /*
- * The network is the host's, as on any HPC runtime. The PID namespace is the keeper's: as process 1
- * of its own, the payload would ignore SIGTERM and even its own abort().
+ * The network is the host's, as on any HPC runtime, and the PID namespace is the keeper's.
  */
 static json_object *new_linux(const struct launch_plan *plan, const struct identity *identity)
 {
@@ -84,19 +89,21 @@ static json_object *new_linux(const struct launch_plan *plan, const struct ident
     json_object *settings = json_object_new_object();
     json_object *namespaces = json_add(settings, "namespaces", json_object_new_array());
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        json_add_string(json_push(namespaces, json_object_new_object()), "type", kinds[i]);
+        if (!plan->is_rank || strcmp(kinds[i], "ipc") != 0)
+            json_add_string(json_push(namespaces, json_object_new_object()), "type", kinds[i]);
     json_add(settings, "uidMappings", new_mapping(plan->uid, identity->uid));
     json_add(settings, "gidMappings", new_mapping(plan->gid, identity->gid));
     return settings;
 }
 
-json_object *spec_new(const struct launch_plan *plan, const struct identity *identity)
+json_object *spec_new(const struct keeper *keeper)
 {
+    AUTO_FREE char *root = xformat("%s/" STAGE_ROOT, keeper->stage);
     json_object *spec = json_object_new_object();
     json_add_string(spec, "ociVersion", "1.0.2");
-    json_add_string(json_add(spec, "root", json_object_new_object()), "path", STAGE_ROOT);
-    json_add(spec, "process", new_process(plan));
-    json_add(spec, "mounts", new_mounts(plan));
-    json_add(spec, "linux", new_linux(plan, identity));
+    json_add_string(json_add(spec, "root", json_object_new_object()), "path", root);
+    json_add(spec, "process", new_process(keeper));
+    json_add(spec, "mounts", new_mounts(keeper));
+    json_add(spec, "linux", new_linux(keeper->plan, &keeper->identity));
     return spec;
 }

@@ -1,7 +1,7 @@
-/* The OCI runtime configuration for a staged container. */
+/* The configuration that an OCI runtime reads. */
 #pragma once
 
 #include "base/json.h"
 #include "launch/keeper.h"
 
-json_object *spec_new(const struct launch_plan *plan, const struct identity *identity);
+json_object *spec_new(const struct keeper *keeper);

@@ -1,24 +1,71 @@
 #include "launch/stage.h"
 
 #include "base/alloc.h"
+#include "base/fallback.h"
+#include "base/files.h"
+#include "base/tree.h"
+#include "launch/gate.h"
 #include "launch/idmap.h"
+#include "launch/runtime.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
+#include <libgen.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Any directory that always exists and that no runtime uses. It is covered only in the namespace.
+ */
+#define STAGE "/var/log"
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
+bool stage_has_user_namespaces(void)
+{
+    /* Root's containers need them too, but root could make one even where its users cannot. */
+    if (fallback_forced("userns") ||
+        file_peek_number(AT_FDCWD, "/proc/sys/user/max_user_namespaces", "") == 0 ||
+        file_peek_number(AT_FDCWD, "/proc/sys/kernel/unprivileged_userns_clone", "") == 0)
+        return false;
+    int status = 0;
+    pid_t pid = geteuid() == 0 ? 0 : fork();
+    if (pid == 0 && geteuid() != 0)
+        _exit(unshare(CLONE_NEWUSER | CLONE_NEWNS) < 0 ||
+              mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0);
+    if (pid > 0)
+        waitpid(pid, &status, 0);
+    return status == 0;
+}
+
+int stage_namespaces(const struct launch_plan *plan)
+{
+    if (geteuid() != 0 && plan->runtime.kind->can_be_setuid && !stage_has_user_namespaces())
+        return 0;
+    return CLONE_NEWNS | (plan->is_rank ? 0 : CLONE_NEWPID) | (geteuid() == 0 ? 0 : CLONE_NEWUSER);
+}
+
+/* In a user namespace, a mount cannot be had without those beneath it. */
 static int bind(int source, const char *target)
 {
     AUTO_FREE char *link = xformat("/proc/self/fd/%d", source);
-    return mount(link, target, NULL, MS_BIND, NULL);
+    return mount(link, target, NULL, MS_BIND | (geteuid() == 0 ? 0 : MS_REC), NULL);
+}
+
+/* Set here, flags are locked against the container's own user namespace. None may be dropped. */
+static int restrict_mount(const char *target, unsigned long flags)
+{
+    struct statvfs system = {0};
+    statvfs(target, &system);
+    flags |= system.f_flag & (MS_RDONLY | MS_NOEXEC | MS_NODEV);
+    /* Those beneath it follow only where the kernel can do them all at once. */
+    struct mount_attr beneath = {.attr_set = flags & MS_RDONLY ? MOUNT_ATTR_RDONLY : 0};
+    syscall(SYS_mount_setattr, AT_FDCWD, target, AT_RECURSIVE, &beneath, sizeof beneath);
+    return mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | flags, NULL);
 }
 
 static int make_owned(const char *path, const struct identity *owner)
@@ -28,17 +75,33 @@ static int make_owned(const char *path, const struct identity *owner)
     return chown(path, owner->uid, owner->gid);
 }
 
+/* Runtimes write in these, even where the image is another user's. */
+static void take_over_directories(int source, const char *upper, const struct identity *user)
+{
+    static const char *const names[] = {"etc", "run", "tmp", "var"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat status;
+        AUTO_FREE char *path = xformat("%s/%s", upper, names[i]);
+        if (fstatat(source, names[i], &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISDIR(status.st_mode) && make_owned(path, user) == 0)
+            chmod(path, (status.st_mode & 01777) | S_IRWXU);
+    }
+}
+
 /* Shows `source` at `target`, with writes kept in the stage. */
 static int mount_scratch(int source, const char *target, const struct identity *user)
 {
     AUTO_FREE char *lower = xformat("%s.lower", target);
     AUTO_FREE char *upper = xformat("%s.upper", target);
     AUTO_FREE char *work = xformat("%s.work", target);
-    AUTO_FREE char *options = xformat("lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work);
+    AUTO_FREE char *options = xformat("lowerdir=%s,upperdir=%s,workdir=%s%s", lower, upper, work,
+                                      geteuid() == 0 ? "" : ",userxattr");
     if (mkdir(target, 0700) < 0 || mkdir(lower, 0700) < 0 || mkdir(work, 0700) < 0 ||
         make_owned(upper, user) < 0)
         return -1;
-    if (idmap_bind(source, lower, user) == 0 &&
+    if (strcmp(target, STAGE "/" STAGE_ROOT) == 0)
+        take_over_directories(source, upper, user);
+    if (geteuid() == 0 && idmap_bind(source, lower, user) == 0 &&
         mount("overlay", target, "overlay", MS_NOSUID | MS_NODEV, options) == 0)
         return 0;
     /* Files then keep their owner, and the container has only its own rights to them. */
@@ -66,12 +129,7 @@ static int mount_shared(int source, const struct mount_request *request, const c
     if ((directory ? mkdir(target, 0700) : mknod(target, S_IFREG, 0)) < 0 ||
         bind(source, target) < 0)
         return fail_errno(err, "cannot mount %s", request->source);
-    /* Set here, these flags are locked against the container's own user namespace. */
-    struct statfs system = {0};
-    statfs(target, &system);
-    unsigned long kept = (unsigned long)system.f_flags & (MS_RDONLY | MS_NOEXEC | MS_NODEV);
-    if (mount(NULL, target, NULL,
-              MS_REMOUNT | MS_BIND | MS_NOSUID | kept | (writable ? 0 : MS_RDONLY), NULL) < 0)
+    if (restrict_mount(target, writable ? 0 : MS_RDONLY) < 0)
         return fail_errno(err, "cannot restrict the mount of %s", request->source);
     if (!user_may(user, target, (writable ? W_OK : 0) | (directory ? X_OK : R_OK)))
         return fail(err,
@@ -81,40 +139,106 @@ static int mount_shared(int source, const struct mount_request *request, const c
     return 0;
 }
 
+/* Not every runtime makes these itself. What fails here is left for the runtime to report. */
+static void make_mount_point(int root, const char *path, bool directory)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    AUTO_CLOSE int parent = tree_open_directory(root, directory ? path : dirname(copy), true);
+    if (!directory)
+        mknodat(parent, strrchr(path, '/') + 1, S_IFREG | 0644, 0);
+}
+
 static int mount_requests(const struct keeper *keeper, const int *sources, struct error *err)
 {
     for (size_t i = 0; i < keeper->plan->mounts.count; i++) {
         const struct mount_request *request = &keeper->plan->mounts.items[i];
-        AUTO_FREE char *target = xformat(STAGE_MOUNT_FORMAT, i);
+        AUTO_FREE char *target = xformat(STAGE "/" STAGE_MOUNT, i);
         if (request->mode != MOUNT_SCRATCH) {
             if (mount_shared(sources[i], request, target, &keeper->identity, err) < 0)
                 return -1;
         } else if (mount_scratch(sources[i], target, &keeper->identity) < 0) {
-            return fail_errno(err, "cannot put an overlay on %s", request->source);
+            error_set(err, ERROR_FAILURE, errno, "cannot put an overlay on %s", request->source);
+            return fail_remedy(err, "give --input a directory on one local file system");
         }
     }
     return 0;
 }
 
+/* In a child that is the container's user, so that what it makes is that user's. */
+static int furnish_root(const struct keeper *keeper, const int *sources)
+{
+    static const char *const directories[] = {"dev", "proc", "sys", "etc", "var/tmp"};
+    struct error ignored;
+    AUTO_CLOSE int root = open(STAGE "/" STAGE_ROOT, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    umask(022);
+    if (identity_become(&keeper->identity, &ignored) < 0 ||
+        gate_write_program(root, &GATE_PATH[1]) < 0)
+        return -1;
+    if (mkdirat(root, "tmp", 0700) == 0)
+        fchmodat(root, "tmp", 01777, 0);
+    for (size_t i = 0; i < COUNT_OF(directories); i++)
+        make_mount_point(root, directories[i], true);
+    make_mount_point(root, "/etc/hosts", false);
+    make_mount_point(root, "/etc/resolv.conf", false);
+    for (size_t i = 0; i < keeper->plan->mounts.count; i++) {
+        struct stat status = {0};
+        fstat(sources[i], &status);
+        make_mount_point(root, keeper->plan->mounts.items[i].destination, S_ISDIR(status.st_mode));
+    }
+    return 0;
+}
+
+static int mount_root(const struct keeper *keeper, int root, const int *sources, struct error *err)
+{
+    int status = 0;
+    if (mount_scratch(root, STAGE "/" STAGE_ROOT, &keeper->identity) < 0) {
+        error_set(err, ERROR_FAILURE, errno, "cannot put an overlay on %s", keeper->plan->root);
+        return fail_remedy(err,
+                           "keep the image on a local disk (EASEY_CACHE), with the overlay module "
+                           "loaded; without root, that takes Linux 5.11 or RHEL 8.5");
+    }
+    pid_t pid = fork();
+    if (pid == 0)
+        _exit(furnish_root(keeper, sources) < 0 ? errno : 0);
+    if (pid > 0 && waitpid(pid, &status, 0) == pid && status == 0)
+        return 0;
+    errno = pid > 0 ? WEXITSTATUS(status) : errno;
+    return fail_errno(err, "cannot write to the container's root");
+}
+
 /*
  * crun refuses a host with both cgroup versions, so it is shown only v2. That is a bind, because
- * mounting cgroup2 anew would reset the options of the host's own mount.
+ * mounting cgroup2 anew would reset the options of the host's own mount. It is read-only, so that
+ * no runtime makes a cgroup.
  */
 static int show_only_cgroup2(const struct cgroup_home *home)
 {
-    struct statfs system;
-    if (statfs(CGROUP_MOUNT, &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC)
+    if (!home->mount_point)
         return 0;
-    return mount(home->mount_point, CGROUP_MOUNT, NULL, MS_BIND, NULL);
+    if (mount(home->mount_point, CGROUP_MOUNT, NULL, MS_BIND | MS_REC, NULL) < 0)
+        return -1;
+    return restrict_mount(CGROUP_MOUNT, MS_RDONLY);
 }
 
-int stage_build(const struct keeper *keeper, struct error *err)
+static int enter_namespaces(const struct keeper *keeper)
+{
+    const struct identity *user = &keeper->identity;
+    if ((keeper->namespaces & CLONE_NEWUSER && identity_map(user, user->uid, user->gid) < 0) ||
+        mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
+        return -1;
+    if (keeper->namespaces & CLONE_NEWPID &&
+        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+        return -1;
+    return show_only_cgroup2(&keeper->home);
+}
+
+int stage_build(struct keeper *keeper, struct error *err)
 {
     const struct launch_plan *plan = keeper->plan;
-    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
-        mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0 ||
-        show_only_cgroup2(&keeper->home) < 0)
-        return fail_errno(err, "cannot make the container's mount namespace");
+    if (!keeper->namespaces)
+        return stage_link(keeper, err);
+    if (enter_namespaces(keeper) < 0)
+        return fail_errno(err, "cannot make the container's namespaces");
 
     /* Opened first, since the stage may cover them. The keeper's exit closes them. */
     AUTO_CLOSE int root = open(plan->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -125,14 +249,19 @@ int stage_build(const struct keeper *keeper, struct error *err)
         if ((sources[i] = open(plan->mounts.items[i].source, O_PATH | O_CLOEXEC)) < 0)
             return fail_errno(err, "cannot mount %s", plan->mounts.items[i].source);
 
-    if (mount("tmpfs", STAGE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0711,size=25%") < 0 ||
-        make_owned(STAGE_RUNTIME, &keeper->identity) < 0)
+    keeper->stage = xstrdup(STAGE);
+    if (mount("tmpfs", STAGE, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=25%") < 0 ||
+        make_owned(STAGE "/" STAGE_RUNTIME, &keeper->identity) < 0)
         return fail_errno(err, "cannot mount a tmpfs for the container");
-    if (mount_scratch(root, STAGE_ROOT, &keeper->identity) < 0) {
-        error_set(err, ERROR_FAILURE, errno, "cannot put an overlay on %s", plan->root);
-        return fail_remedy(err, "run \"modprobe overlay\", and keep the image on a local disk");
-    }
-    if (mkdir(STAGE_ROOT "/tmp", 0700) == 0)
-        chmod(STAGE_ROOT "/tmp", 01777);
-    return mount_requests(keeper, sources, err);
+    return mount_root(keeper, root, sources, err) < 0 ? -1 : mount_requests(keeper, sources, err);
+}
+
+int stage_write(const struct keeper *keeper, const char *name, const char *text, struct error *err)
+{
+    AUTO_FREE char *path = xformat("%s/" STAGE_RUNTIME "/%s", keeper->stage, name);
+    if (file_replace(path, text, err) < 0)
+        return -1;
+    return chown(path, keeper->identity.uid, keeper->identity.gid) < 0
+               ? fail_errno(err, "cannot hand over %s", path)
+               : 0;
 }

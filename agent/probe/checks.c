@@ -27,42 +27,48 @@ static enum check_result check_processor(const struct settings *settings UNUSED,
 
 static enum check_result check_root(const struct settings *settings UNUSED, struct error *finding)
 {
-    return collector_check_privilege(finding) < 0 ? CHECK_MISSING
-                                                  : found(CHECK_OK, finding, "running as root");
+    if (collector_check_privilege(finding) == 0)
+        return found(CHECK_OK, finding, "running as root");
+    return found(
+        CHECK_NOTE, finding,
+        "not root, so system calls, bytes moved and swapping are not seen; sudo adds them");
 }
 
 static enum check_result check_btf(const struct settings *settings UNUSED, struct error *finding)
 {
     return collector_check_btf(NULL, finding) < 0
-               ? CHECK_MISSING
+               ? CHECK_NOTE
                : found(CHECK_OK, finding, "the kernel describes its own types");
 }
 
 static enum check_result check_cgroup(const struct settings *settings UNUSED, struct error *finding)
 {
     CLEANUP(cgroup_home_free) struct cgroup_home home = {0};
+    if (geteuid() != 0)
+        return found(CHECK_OK, finding, "none is needed without root");
     if (cgroup_find_home("/proc/self", &home, finding) < 0)
-        return CHECK_MISSING;
+        return CHECK_NOTE;
     return found(CHECK_OK, finding, "payloads get a cgroup beneath %s", home.path);
 }
 
-static enum check_result check_crun(const struct settings *settings UNUSED, struct error *finding)
+static enum check_result check_runtime(const struct settings *settings, struct error *finding)
 {
-    AUTO_FREE char *path = launch_find_runtime(finding);
-    return path ? found(CHECK_OK, finding, "%s", path) : CHECK_MISSING;
+    CLEANUP(plan_free) struct launch_plan plan = {0};
+    if (runtime_find(settings->runtime, false, &plan.runtime, finding) < 0)
+        return CHECK_MISSING;
+    return found(CHECK_OK, finding, "%s", plan.runtime.path);
 }
 
-/* Makes the payload's process and its cgroup, and never lets it run. */
-static int hold_payload(const char *root, struct collector *collector, struct error *err)
+/* Makes the payload's process, and never lets it run. */
+static int hold_payload(struct launch_plan *plan, struct collector *collector, struct error *err)
 {
     sigset_t mask;
-    CLEANUP(plan_free) struct launch_plan plan = {.root = root, .workdir = "/"};
-    strings_add(&plan.command, "/proc/self/exe");
     sigemptyset(&mask);
-    struct launch *launch = launch_new(&plan, &mask, err);
+    strings_add(&plan->command, "/proc/self/exe");
+    struct launch *launch = launch_new(plan, &mask, -1, err);
     int result = launch ? launch_wait_held(launch, err) : -1;
     if (result == 0 && collector)
-        result = collector_attach(collector, launch_cgroup(launch)->fd, err);
+        result = collector_attach(collector, launch_scope(launch), err);
     launch_free(launch);
     return result;
 }
@@ -70,39 +76,36 @@ static int hold_payload(const char *root, struct collector *collector, struct er
 static enum check_result check_sampling(const struct settings *settings UNUSED,
                                         struct error *finding)
 {
-    if (collector_check_privilege(finding) < 0 || collector_check_btf(NULL, finding) < 0)
-        return found(CHECK_NOTE, finding, "not tried, since it needs root and BTF");
+    CLEANUP(plan_free) struct launch_plan plan = {0};
     struct collector *collector = collector_new(&(struct collector_options){0}, finding);
-    int result = collector ? hold_payload(NULL, collector, finding) : -1;
+    enum check_result result = CHECK_MISSING;
+    if (collector && hold_payload(&plan, collector, finding) == 0) {
+        const struct collector_facts *facts = collector_facts(collector);
+        if (facts->why_no_samples)
+            result = found(CHECK_MISSING, finding, "%s", facts->why_no_samples);
+        else if (facts->why_no_bpf)
+            result = found(CHECK_NOTE, finding, "by perf, since %s", facts->why_no_bpf);
+        else
+            result = found(CHECK_OK, finding, "by %s", facts->name);
+    }
     collector_free(collector);
-    return result < 0 ? CHECK_MISSING
-                      : found(CHECK_OK, finding, "the BPF programs load and attach to a cgroup");
+    return result;
 }
 
-static enum check_result check_container(const struct settings *settings UNUSED,
-                                         struct error *finding)
+static enum check_result check_container(const struct settings *settings, struct error *finding)
 {
-    AUTO_FREE char *runtime = launch_find_runtime(finding);
-    AUTO_FREE char *namespaces = file_peek(AT_FDCWD, "/proc/sys/user/max_user_namespaces");
-    AUTO_FREE char *unprivileged =
-        file_peek(AT_FDCWD, "/proc/sys/kernel/unprivileged_userns_clone");
-    if (text_is(namespaces, "0\n"))
-        return found(CHECK_MISSING, finding,
-                     "user namespaces are off; run \"sysctl user.max_user_namespaces=15000\"");
-    if (text_is(unprivileged, "0\n"))
-        return found(
-            CHECK_MISSING, finding,
-            "user namespaces are for root only; run \"sysctl kernel.unprivileged_userns_clone=1\"");
-    if (!runtime || collector_check_privilege(finding) < 0)
-        return found(CHECK_NOTE, finding, "not tried, since it needs root and crun");
     char root[] = "/tmp/easey-doctor.XXXXXX";
+    CLEANUP(plan_free) struct launch_plan plan = {.root = root, .workdir = "/"};
+    if (runtime_find(settings->runtime, false, &plan.runtime, finding) < 0)
+        return found(CHECK_NOTE, finding, "not tried, since it needs a runtime");
     if (!mkdtemp(root))
         return found(CHECK_NOTE, finding, "not tried, since /tmp cannot be written");
-    int result = hold_payload(root, NULL, finding);
+    int result = hold_payload(&plan, NULL, finding);
     rmdir(root);
     return result < 0
                ? CHECK_MISSING
-               : found(CHECK_OK, finding, "crun makes a container that is not root on the host");
+               : found(CHECK_OK, finding, "%s makes a container that is not root on the host",
+                       plan.runtime.name);
 }
 
 /* A directory that does not exist yet needs the nearest one above it. */
@@ -168,7 +171,7 @@ static enum check_result check_targets(const struct settings *settings, struct e
 
 const struct check host_checks[] = {
     {"processor", check_processor}, {"root", check_root},         {"btf", check_btf},
-    {"cgroup", check_cgroup},       {"sampling", check_sampling}, {"crun", check_crun},
+    {"cgroup", check_cgroup},       {"sampling", check_sampling}, {"runtime", check_runtime},
     {"container", check_container}, {"cache", check_cache},       {"store", check_store},
     {"model", check_model},         {"targets", check_targets},   {0},
 };

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "image/user.h"
+#include "probe/devices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,9 @@ void plan_free(struct launch_plan *plan)
 {
     strings_free(&plan->command);
     strings_free(&plan->environment);
+    strings_free(&plan->wrapper);
+    cpu_list_free(&plan->cpus);
+    free(plan->runtime.path);
     for (size_t i = 0; i < plan->mounts.count; i++) {
         free(plan->mounts.items[i].source);
         free(plan->mounts.items[i].destination);
@@ -101,6 +105,48 @@ static void apply_environment(const struct strings *settings, struct strings *en
     }
 }
 
+/* The image's scripts go first, so that they cannot undo the user's variables. */
+static void wrap_in_shell(const struct plan_request *request, const char *scripts,
+                          struct launch_plan *plan)
+{
+    CLEANUP(strings_free) struct strings lines = {0};
+    strings_take(
+        &lines, xformat("for script in %s; do [ -f \"$script\" ] && . \"$script\"; done", scripts));
+    for (size_t i = 0; i < request->environment.count; i++) {
+        const char *setting = request->environment.items[i];
+        AUTO_FREE char *name = xstrndup(setting, strcspn(setting, "="));
+        const char *value = strchr(setting, '=') ? strchr(setting, '=') + 1 : getenv(name);
+        if (!value)
+            continue;
+        /* Passed as a variable, since anyone can read a command line. */
+        strings_take(&plan->environment, xformat("EASEY_GIVEN_%zu=%s=%s", i, name, value));
+        strings_take(&lines,
+                     xformat("command export \"$EASEY_GIVEN_%zu\"; unset EASEY_GIVEN_%zu", i, i));
+    }
+    strings_add(&lines, "exec \"$@\"");
+    strings_add(&plan->wrapper, "/bin/sh");
+    strings_add(&plan->wrapper, "-c");
+    strings_take(&plan->wrapper, strings_join(&lines, "\n"));
+    strings_add(&plan->wrapper, "sh");
+}
+
+static int plan_environment(const struct plan_request *request, const struct image *image,
+                            const char *home, struct launch_plan *plan, struct error *err)
+{
+    strings_add(&plan->environment, DEFAULT_PATH);
+    strings_take(&plan->environment, xformat("HOME=%s", home));
+    /* A bare name in an image must not fetch the caller's value. */
+    for (size_t i = 0; i < image->environment.count; i++)
+        if (strchr(image->environment.items[i], '='))
+            strings_assign(&plan->environment, image->environment.items[i]);
+    if (request->launcher.size)
+        devices_add_launcher(&request->launcher, plan);
+    apply_environment(&request->environment, &plan->environment);
+    if (image->environment_scripts)
+        wrap_in_shell(request, image->environment_scripts, plan);
+    return request->gpu ? devices_add_gpus(plan, err) : 0;
+}
+
 int plan_container(const struct plan_request *request, const struct image *image,
                    struct launch_plan *plan, struct error *err)
 {
@@ -126,15 +172,7 @@ int plan_container(const struct plan_request *request, const struct image *image
         plan->workdir = request->workdir;
     if (!plan->workdir)
         plan->workdir = image->workdir ? image->workdir : "/";
-
-    strings_add(&plan->environment, DEFAULT_PATH);
-    strings_take(&plan->environment, xformat("HOME=%s", user.home));
-    /* A bare name in an image must not fetch the caller's value. */
-    for (size_t i = 0; i < image->environment.count; i++)
-        if (strchr(image->environment.items[i], '='))
-            strings_assign(&plan->environment, image->environment.items[i]);
-    apply_environment(&request->environment, &plan->environment);
-    return 0;
+    return plan_environment(request, image, user.home, plan, err);
 }
 
 void plan_command(const struct plan_request *request, struct launch_plan *plan)

@@ -1,6 +1,7 @@
 /* Combines an image, or a plain command, with the user's flags into what is launched. */
 #pragma once
 
+#include "host/launcher.h"
 #include "image/image.h"
 #include "launch/launch.h"
 
@@ -11,6 +12,8 @@ struct plan_request {
     const char *input;
     const char *workdir;
     const char *entrypoint;
+    bool gpu;
+    struct launcher launcher;
 };
 
 void plan_request_free(struct plan_request *request);

@@ -13,15 +13,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define START_SECONDS 30.0
 /* Between SIGTERM and SIGKILL. */
 #define GRACE_SECONDS 2.0
+/* Left for the first rank to say stop. */
+#define FOLLOWER_SECONDS 15.0
 #define OUTPUT_CHUNK_BYTES 65536
 
 struct probe {
     const struct probe_options *options;
     const struct launch_plan *plan;
-    struct launch *launch;
+    struct launch *launch; /* NULL if the scope was joined */
+    struct scope *scope;
     struct sampler sampler;
     sigset_t old_mask;
     int signal_fd;
@@ -29,6 +31,7 @@ struct probe {
     int interrupt;
     int status; /* the payload's, if it ended by itself */
     const char *ended;
+    bool exited;
 };
 
 static double own_cpu_seconds(void)
@@ -83,53 +86,22 @@ static bool relay_output(struct probe *p)
     return any;
 }
 
-/* True if the keeper has something to say. A signal ends the wait too. */
-static bool wait_for_keeper(struct probe *p, int milliseconds)
-{
-    struct pollfd events[] = {{.fd = launch_event_fd(p->launch), .events = POLLIN},
-                              {.fd = p->signal_fd, .events = POLLIN}};
-    poll(events, COUNT_OF(events), milliseconds);
-    return !take_signal(p) && events[0].revents;
-}
-
-static int explain_no_start(struct probe *p, struct error *err)
-{
-    char output[1024] = "";
-    if (read(p->output_fds[OUTPUT_STANDARD], output, sizeof output - 1) < 0)
-        output[0] = '\0';
-    return launch_explain_no_start(p->launch, output, err);
-}
-
 static int start(struct probe *p, struct error *err)
 {
     /* The keeper is forked first, so that it holds no BPF program; it prepares while they load. */
-    p->launch = launch_new(p->plan, &p->old_mask, err);
-    if (!p->launch)
+    if (p->plan && !(p->launch = launch_new(p->plan, &p->old_mask, p->signal_fd, err)))
         return -1;
-    for (enum output_stream stream = 0; stream < OUTPUT_STREAMS; stream++)
+    for (enum output_stream stream = 0; p->launch && stream < OUTPUT_STREAMS; stream++)
         p->output_fds[stream] = launch_output_fd(p->launch, stream);
-    if (sampler_load(&p->sampler, p->options, err) < 0)
+    if (p->launch)
+        p->scope = launch_scope(p->launch);
+    if (sampler_load(&p->sampler, p->options, err) < 0 ||
+        (p->launch && launch_wait_held(p->launch, err) < 0) ||
+        sampler_attach(&p->sampler, p->scope, err) < 0 ||
+        (p->launch && launch_release(p->launch, err) < 0))
         return -1;
-
-    double deadline = clock_seconds() + START_SECONDS;
-    if (wait_for_keeper(p, clock_ms_until(deadline))) {
-        if (launch_wait_held(p->launch, err) < 0 ||
-            sampler_attach(&p->sampler, launch_cgroup(p->launch), err) < 0)
-            return -1;
-        launch_release(p->launch);
-        while (!p->interrupt && clock_seconds() < deadline) {
-            bool ended = wait_for_keeper(p, 1);
-            if (collector_started(p->sampler.collector) > 0)
-                return 0;
-            if (ended)
-                return launch_wait_exit(p->launch, &p->status, err) < 0 ? -1
-                                                                        : explain_no_start(p, err);
-        }
-    }
-    if (p->interrupt)
-        return fail(err, "interrupted before the payload started");
-    return fail(err, "the payload did not start within %.0f s; check that its files can be read",
-                START_SECONDS);
+    collector_begin(p->sampler.collector);
+    return 0;
 }
 
 static bool awaits_progress(const struct probe *p)
@@ -142,6 +114,9 @@ static bool awaits_progress(const struct probe *p)
 static double time_limit(const struct probe *p)
 {
     const struct probe_options *options = p->options;
+    if (!ranks_lead(options->ranks))
+        return options->skip + FOLLOWER_SECONDS +
+               (isnan(options->duration) ? LONGEST_DEFAULT_SECONDS : options->duration);
     if (!isnan(options->duration))
         return options->skip + options->duration;
     if (options->pace->log.count && awaits_progress(p))
@@ -151,7 +126,10 @@ static double time_limit(const struct probe *p)
 
 static bool has_seen_enough(const struct probe *p)
 {
-    return p->options->stop_when_stable && !awaits_progress(p) &&
+    if (!ranks_lead(p->options->ranks))
+        return ranks_told_to_stop(p->options->ranks);
+    return p->options->stop_when_stable && !collector_facts(p->sampler.collector)->why_no_samples &&
+           !awaits_progress(p) &&
            verdict_is_stable(&p->sampler.recorder->timeline, &p->options->model->regression);
 }
 
@@ -160,11 +138,12 @@ static int sample(struct probe *p, struct error *err)
     struct sampler *sampler = &p->sampler;
     double started = collector_started(sampler->collector);
     for (double limit = time_limit(p); !p->ended;) {
-        struct pollfd events[] = {{.fd = launch_event_fd(p->launch), .events = POLLIN},
-                                  {.fd = p->signal_fd, .events = POLLIN},
-                                  {.fd = p->output_fds[OUTPUT_STANDARD], .events = POLLIN},
-                                  {.fd = p->output_fds[OUTPUT_ERROR], .events = POLLIN},
-                                  {.fd = collector_fd(sampler->collector), .events = POLLIN}};
+        struct pollfd events[] = {
+            {.fd = p->launch ? launch_event_fd(p->launch) : -1, .events = POLLIN},
+            {.fd = p->signal_fd, .events = POLLIN},
+            {.fd = p->output_fds[OUTPUT_STANDARD], .events = POLLIN},
+            {.fd = p->output_fds[OUTPUT_ERROR], .events = POLLIN},
+            {.fd = collector_fd(sampler->collector), .events = POLLIN}};
         poll(events, COUNT_OF(events),
              clock_ms_until(started + fmin(sampler->next_seconds, limit)));
         collector_drain(sampler->collector);
@@ -174,9 +153,11 @@ static int sample(struct probe *p, struct error *err)
         double now = sampler_seconds(sampler);
         if (events[1].revents && take_signal(p)) {
             p->ended = "interrupted";
-        } else if (events[0].revents) {
+        } else if (events[0].revents ||
+                   (!p->launch && now >= sampler->next_seconds && scope_is_empty(p->scope))) {
             p->ended = "exited";
-            return launch_wait_exit(p->launch, &p->status, err);
+            p->exited = true;
+            return p->launch ? launch_wait_exit(p->launch, &p->status, err) : 0;
         } else if (now >= limit) {
             p->ended = "duration";
         } else if (now >= sampler->next_seconds) {
@@ -192,13 +173,12 @@ static int sample(struct probe *p, struct error *err)
 /* A second signal cuts the grace short. What ignores SIGTERM is left to the keeper. */
 static void stop(struct probe *p)
 {
-    const struct cgroup *cgroup = launch_cgroup(p->launch);
     double deadline = clock_seconds() + GRACE_SECONDS;
-    cgroup_signal(cgroup, SIGTERM);
-    for (bool busy = true; !cgroup_wait_empty(cgroup, busy ? 0 : 0.01);) {
+    scope_signal(p->scope, SIGTERM);
+    for (bool busy = true; !scope_wait_empty(p->scope, busy ? 0 : 0.01);) {
         busy = relay_output(p);
         if (clock_seconds() >= deadline || take_signal(p)) {
-            cgroup_signal(cgroup, SIGKILL);
+            scope_signal(p->scope, SIGKILL);
             break;
         }
     }
@@ -208,7 +188,8 @@ static void stop(struct probe *p)
 
 static void describe_ending(const struct probe *p, struct run *run)
 {
-    run->runtime = xstrdup(launch_runtime(p->launch));
+    run->runtime = xstrdup(p->plan ? p->plan->runtime.name : NULL);
+    run->attached = !p->launch;
     run->ended = xstrdup(p->ended);
     if (p->status < 0)
         return;
@@ -227,17 +208,16 @@ static int watch(struct probe *p, struct profile *profile, struct error *err)
     /* Finished before the stop, since how the payload takes SIGTERM is no part of its work. */
     sampler_finish(&p->sampler);
     profile->run.probe_cpu_seconds = own_cpu_seconds() - cpu_before;
-    stop(p);
-    summarise(&p->sampler, p->status < 0, profile);
+    summarise(&p->sampler, !p->exited, profile);
+    if (p->launch)
+        stop(p);
     describe_ending(p, &profile->run);
     return 0;
 }
 
-int probe_run(const struct launch_plan *plan, const struct probe_options *options,
-              struct profile *profile, int *interrupt, struct error *err)
+static int run(struct probe p, struct profile *profile, int *interrupt, struct error *err)
 {
-    struct probe p = {
-        .options = options, .plan = plan, .signal_fd = -1, .output_fds = {-1, -1}, .status = -1};
+    p.signal_fd = p.output_fds[OUTPUT_STANDARD] = p.output_fds[OUTPUT_ERROR] = p.status = -1;
     int result = watch(&p, profile, err);
     launch_free(p.launch);
     sampler_free(&p.sampler);
@@ -247,4 +227,16 @@ int probe_run(const struct launch_plan *plan, const struct probe_options *option
     sigprocmask(SIG_SETMASK, &p.old_mask, NULL);
     *interrupt = p.interrupt;
     return result;
+}
+
+int probe_run(const struct launch_plan *plan, const struct probe_options *options,
+              struct profile *profile, int *interrupt, struct error *err)
+{
+    return run((struct probe){.options = options, .plan = plan}, profile, interrupt, err);
+}
+
+int probe_attach(struct scope *scope, const struct probe_options *options, struct profile *profile,
+                 int *interrupt, struct error *err)
+{
+    return run((struct probe){.options = options, .scope = scope}, profile, interrupt, err);
 }

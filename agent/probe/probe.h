@@ -1,10 +1,12 @@
 /* The one loop: start the payload held, attach, release, sample, stop. */
 #pragma once
 
+#include "collect/collector.h"
 #include "easey/libraries.h"
 #include "host/topology.h"
 #include "launch/launch.h"
 #include "probe/pace.h"
+#include "probe/ranks.h"
 #include "profile/model_file.h"
 
 struct probe_options {
@@ -14,6 +16,8 @@ struct probe_options {
     bool in_windows; /* once the default duration has passed */
     struct pace *pace;
     const struct libraries *libraries;
+    const struct ranks *ranks;
+    enum backend_choice backend;
     const char *btf;
     size_t ring_bytes;
     const struct model_file *model;
@@ -31,3 +35,6 @@ struct probe_options {
  */
 int probe_run(const struct launch_plan *plan, const struct probe_options *options,
               struct profile *profile, int *interrupt, struct error *err);
+/* The same for what is already running, which is left so. */
+int probe_attach(struct scope *scope, const struct probe_options *options, struct profile *profile,
+                 int *interrupt, struct error *err);

@@ -47,7 +47,9 @@ static double *observe(struct recorder *recorder, struct recorded_thread *thread
 {
     struct slice *slice = &recorder->open;
     recorder->message_samples += observation->role == ROLE_MESSAGES;
-    thread->spins = observation->role == ROLE_MESSAGES || observation->role == ROLE_BARRIER;
+    /* A wrapper in the C library works for whoever called it. */
+    thread->spins = observation->role == ROLE_MESSAGES || observation->role == ROLE_BARRIER ||
+                    (thread->spins && observation->instruction == INSTRUCTION_SYSCALL);
     if (thread->spins)
         return &slice->spin_samples;
     slice->loader_samples += observation->role == ROLE_LOADING;
@@ -121,6 +123,16 @@ static void settle_threads(struct recorder *recorder, bool setup)
     }
 }
 
+/* Where the kernel is not sampled, its time beside spinning code is taken to be for that. */
+static void add_unsampled(struct slice *slice, const double *before, const double *now)
+{
+    double kernel = EASEY_SAMPLE_HZ * (now[EASEY_ACTIVITY_KERNEL] - before[EASEY_ACTIVITY_KERNEL]);
+    bool spins = slice->spin_samples > slice->decoded_samples / 10;
+    *(spins ? &slice->spin_samples : &slice->kernel_samples) += kernel;
+    slice->file_samples +=
+        EASEY_SAMPLE_HZ * (now[EASEY_ACTIVITY_FILE] - before[EASEY_ACTIVITY_FILE]);
+}
+
 static void add_counters(struct slice *slice, const struct counters *before,
                          const struct counters *now)
 {
@@ -128,6 +140,7 @@ static void add_counters(struct slice *slice, const struct counters *before,
     for (size_t i = 0; i < EASEY_ACTIVITIES; i++)
         waited[i] = now->wait_seconds[i] - before->wait_seconds[i];
     slice->blind_samples += now->lost_samples - before->lost_samples;
+    add_unsampled(slice, before->unsampled_seconds, now->unsampled_seconds);
     slice->file_wait_seconds = waited[EASEY_ACTIVITY_FILE];
     slice->socket_wait_seconds = waited[EASEY_ACTIVITY_SOCKET];
     slice->sleep_seconds = waited[EASEY_ACTIVITY_KERNEL];

@@ -17,7 +17,8 @@ int sampler_load(struct sampler *sampler, const struct probe_options *options, s
     *sampler = (struct sampler){.options = options, .next_seconds = SLICE_SECONDS};
     sampler->recorder =
         recorder_new(options->topology, &options->memory, options->libraries, options->skip);
-    struct collector_options collecting = {.btf = options->btf,
+    struct collector_options collecting = {.backend = options->backend,
+                                           .btf = options->btf,
                                            .ring_bytes = options->ring_bytes,
                                            .count_calls = options->pace->function != NULL,
                                            .on_sample = recorder_on_sample,
@@ -26,16 +27,18 @@ int sampler_load(struct sampler *sampler, const struct probe_options *options, s
     return sampler->collector ? 0 : -1;
 }
 
-int sampler_attach(struct sampler *sampler, const struct cgroup *cgroup, struct error *err)
+int sampler_attach(struct sampler *sampler, struct scope *scope, struct error *err)
 {
-    if (collector_attach(sampler->collector, cgroup->fd, err) < 0)
+    if (collector_attach(sampler->collector, scope, err) < 0)
         return -1;
-    struct pid_list held = cgroup_members(cgroup);
+    pid_t member = scope_any_member(scope);
+    AUTO_FREE char *process = scope->joined ? xformat("%d", member) : xstrdup("self");
     sampler->attached = true;
-    sampler->survey = (struct survey){.cgroup = cgroup, .libraries = sampler->options->libraries};
-    sampler->hardware = hardware_open(held.count ? held.items[0] : -1, hardware_events);
-    free_pointer(&held.items);
-    contention_start(&sampler->contention, "/proc");
+    sampler->survey = (struct survey){.scope = scope, .libraries = sampler->options->libraries};
+    sampler->hardware = hardware_open(scope->joined ? 0 : member, hardware_events);
+    if (scope->unified)
+        sampler->cpu = cgroup_cpu(&scope->cgroup);
+    contention_start(&sampler->contention, "/proc", process);
     energy_start(&sampler->energy, "/sys/class/powercap");
     return 0;
 }
@@ -109,12 +112,18 @@ int sampler_advance(struct sampler *sampler, struct error *err)
 void sampler_finish(struct sampler *sampler)
 {
     double seconds = sampler_seconds(sampler);
-    sampler->cpu = cgroup_cpu(sampler->survey.cgroup);
+    struct scope *scope = sampler->survey.scope;
+    struct cgroup_cpu cpu = scope->unified ? cgroup_cpu(&scope->cgroup) : sampler->cpu;
     hardware_finish(&sampler->hardware, sampler->hardware_counts);
     energy_update(&sampler->energy);
     sampler->throttled_seconds = contention_throttled_seconds(&sampler->contention);
     collector_detach(sampler->collector);
     record(sampler, seconds);
+    const struct counters *counted = &sampler->recorder->counters;
+    sampler->cpu = scope->unified
+                       ? (struct cgroup_cpu){cpu.user_seconds - sampler->cpu.user_seconds,
+                                             cpu.system_seconds - sampler->cpu.system_seconds}
+                       : (struct cgroup_cpu){counted->user_seconds, counted->system_seconds};
 }
 
 void sampler_free(struct sampler *sampler)

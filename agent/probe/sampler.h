@@ -23,16 +23,17 @@ struct sampler {
     bool in_windows;
     double next_seconds; /* when the open slice or gap ends */
 
+    struct cgroup_cpu cpu; /* at the start, and after sampler_finish since then */
+
     /* Set by sampler_finish. */
-    struct cgroup_cpu cpu;
     double throttled_seconds;
     double hardware_counts[HARDWARE_EVENTS];
 };
 
 /* `sampler` must be freed even after an error. */
 int sampler_load(struct sampler *sampler, const struct probe_options *options, struct error *err);
-/* The payload is held in the cgroup. */
-int sampler_attach(struct sampler *sampler, const struct cgroup *cgroup, struct error *err);
+/* The payload is held in the scope, unless that is joined. */
+int sampler_attach(struct sampler *sampler, struct scope *scope, struct error *err);
 /* Since the payload started. */
 double sampler_seconds(const struct sampler *sampler);
 /* Ends the open slice or gap, and begins the next. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "easey/phases.h"
+#include "probe/merge.h"
 #include "probe/warnings.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
     const struct counters *counters = &recorder->counters;
     struct cgroup_cpu cpu = sampler->cpu;
     const double *counts = sampler->hardware_counts;
-    profile->run.backend = xstrdup("bpf");
+    profile->run.backend = xstrdup(collector_facts(sampler->collector)->name);
     profile->run.seconds = recorder->seconds;
     profile->run.samples = recorder->samples;
     profile->run.lost_samples = counters->lost_samples;
@@ -92,6 +93,14 @@ static void summarise_verdict(const struct assessment *found, const struct model
             strings_add(&verdict->outside_training, feature_table[i].name);
 }
 
+static void summarise_blind(const char *why, struct profile *profile)
+{
+    profile->verdict.class_name = xstrdup(class_name(CLASS_UNKNOWN));
+    profile->verdict.busy_cores = profile->cpu.busy_cores;
+    profile->run.lost_samples = profile->run.coverage = NAN;
+    strings_add(&profile->verdict.reasons, why);
+}
+
 static void list_stretches(const struct stretch *stretches, size_t count, struct phase_list *list)
 {
     for (const struct stretch *s = stretches; s < stretches + count; s++)
@@ -104,10 +113,19 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
 {
     const struct timeline *timeline = &sampler->recorder->timeline;
     const struct regression *regression = &sampler->options->model->regression;
+    const struct collector_facts *facts = collector_facts(sampler->collector);
     struct assessment found = assess_run(timeline, regression, cut_short);
     summarise_usage(sampler, profile);
-    summarise_traffic(sampler->recorder, profile);
     summarise_lost_time(sampler, profile);
+    if (facts->sees_kernel)
+        summarise_traffic(sampler->recorder, profile);
+    else
+        profile->lost.swap_seconds = NAN;
+    merge_ranks(sampler->options->ranks, cut_short, regression, &found, profile);
+    if (facts->why_no_samples) {
+        summarise_blind(facts->why_no_samples, profile);
+        return;
+    }
     summarise_verdict(&found, sampler->options->model, profile);
 
     struct stretch stretches[TIMELINE_SLICES];
@@ -116,6 +134,8 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
     count = join_stretches(timeline, regression, stretches, count);
     list_stretches(stretches, count, &profile->phases);
 
+    if (facts->why_no_bpf)
+        strings_take(&profile->warnings, xformat("BPF was not used: %s.", facts->why_no_bpf));
     add_warnings(sampler->recorder->counters.untracked_events > 0, profile);
     pace_conclude(sampler->options->pace, sampler_setup_seconds(sampler), profile);
 }

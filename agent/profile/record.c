@@ -104,9 +104,11 @@ static json_object *fields_to_json(const struct record *record, size_t first, co
     AUTO_JSON json_object *object = json_object_new_object();
     if (record->schema)
         json_add_string(object, "schema", record->schema);
+    json_object *json = NULL;
     for (size_t i = first; i < record->count; i++) {
         const struct field *field = &record->fields[i];
-        json_object *json = field_to_json(field, (const char *)value + field->offset);
+        if (json || !(field->rules & FIELD_WITH_PREVIOUS))
+            json = field_to_json(field, (const char *)value + field->offset);
         if (!field->path[0])
             return json;
         if (json || !record->typed_by_hand)

@@ -21,6 +21,7 @@ enum field_rule {
     FIELD_REQUIRED = 1,
     FIELD_POSITIVE = 2,
     FIELD_NOT_NEGATIVE = 4,
+    FIELD_WITH_PREVIOUS = 8, /* null whenever the field before it is */
 };
 
 struct field {

@@ -32,6 +32,8 @@ static char *ending(const struct run *run)
     if (run->signal > 0 && run->signal < 128)
         return xformat("it was killed by signal %.0f (%s)", run->signal,
                        strsignal((int)run->signal));
+    if (run->attached == 1)
+        return xstrdup(text_is(run->ended, "exited") ? "it ended" : "it goes on running");
     if (run->exit_code == 0)
         return xstrdup("it finished");
     if (!isnan(run->exit_code))
@@ -56,7 +58,7 @@ static void print_watched(FILE *out, const struct profile *profile)
     AUTO_FREE char *end = ending(run);
     print_folded(out, "Watched   ", "%s%s%s; %s", text_duration(run->seconds).text, setup, windows,
                  end);
-    if (!isnan(run->exit_code))
+    if (!isnan(run->exit_code) || run->attached == 1)
         return;
     const struct forecast *forecast = profile->forecast.items;
     if (!profile->forecast.count) {
@@ -80,7 +82,7 @@ static void print_heading(FILE *out, const struct profile *profile)
     print_line(out, "%s   %s", image ? "Image  " : "Command", subject);
     print_watched(out, profile);
     if (profile->verdict.busy_cores >= 0.05 && !isnan(profile->memory.peak_bytes) &&
-        !isnan(profile->time.compute))
+        (!isnan(profile->time.compute) || text_is(profile->run.backend, "proc")))
         print_line(out, "Used      %.1f of %.0f cores and %s of memory",
                    profile->verdict.busy_cores, profile->host.cores,
                    text_size(profile->memory.peak_bytes).text);
@@ -129,6 +131,9 @@ void report_profile(FILE *out, const struct profile *profile)
     fputc('\n', out);
     for (size_t i = 0; i < profile->warnings.count; i++)
         print_folded(out, "Warning   ", "%s", profile->warnings.items[i]);
+    if (text_is(profile->run.backend, "perf"))
+        print_line(out,
+                   "Note      Root would add system calls, bytes moved, swapping and exact waits.");
     print_line(out, "Profile   %s%s", profile->id,
                profile->verdict.cpu_in_training == 0
                    ? " (the model was trained on other processors)"

@@ -13,6 +13,8 @@ static const struct field settings_fields[] = {
     FIELD(settings, cache, "cache", FIELD_TEXT),
     FIELD(settings, targets, "targets", FIELD_TEXT),
     FIELD(settings, model, "model", FIELD_TEXT),
+    FIELD(settings, ca_file, "ca_file", FIELD_TEXT),
+    FIELD(settings, runtime, "runtime", FIELD_TEXT),
 };
 static const struct record settings_record = {.schema = "easey-probe/settings/1",
                                               RECORD_OF(settings, settings_fields),
@@ -65,7 +67,7 @@ static int fill_from_file(struct settings *settings, const char *directory, stru
     for (const struct field *field = settings_fields;
          field < settings_fields + COUNT_OF(settings_fields); field++) {
         char **value = value_of(&file, field);
-        if (*value && **value != '/')
+        if (*value && **value != '/' && value != &file.runtime)
             return fail_input(err, "%s: \"%s\" must be a full path, starting with /", path,
                               field->path);
         if (!*value_of(settings, field))

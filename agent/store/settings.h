@@ -8,8 +8,10 @@
 struct settings {
     char *store;
     char *cache;
-    char *targets; /* these two may be NULL */
+    char *targets; /* these four may be NULL */
     char *model;
+    char *ca_file;
+    char *runtime;
     char *user_directory; /* of the user's settings and targets */
 };
 

@@ -30,6 +30,7 @@ enum code_role {
 enum instruction_kind {
     INSTRUCTION_OTHER,
     INSTRUCTION_PAUSE, /* the hint that marks a spin loop */
+    INSTRUCTION_SYSCALL,
     INSTRUCTION_SCALAR_FLOAT,
     INSTRUCTION_VECTOR_128,
     INSTRUCTION_VECTOR_256,

@@ -39,6 +39,7 @@ struct run {
     char *backend;
     char *runtime;
     char *ended;
+    double attached;
     double seconds;
     double exit_code;
     double signal;

@@ -70,11 +70,11 @@ setup() {
 
 @test "no permission" {
     # By descriptor, since the user may not reach the build directory.
-    run setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 exec -- true 9<"$PROBE"
+    run setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 exec --backend bpf -- true 9<"$PROBE"
     expect_status 125
     [[ ${#lines[@]} == 1 ]]
     expect_text "$output" "no permission" sudo
-    run setpriv --bounding-set -sys_admin "$PROBE" exec -- true
+    run setpriv --bounding-set -sys_admin "$PROBE" exec --backend bpf -- true
     expect_status 125
     expect_text "$output" CAP_SYS_ADMIN
 }

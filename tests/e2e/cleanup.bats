@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # However a run ends, no process, cgroup or mount is left.
+# shellcheck disable=SC2034 # COMMAND is reached by its name
 load common
 
 setup() {

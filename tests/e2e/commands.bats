@@ -46,7 +46,7 @@ setup() {
 
 @test "calibrate keeps to the CPUs it was given, and says when they were busy" {
     local cpu
-    cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+    cpu=$(first_cpu)
     start_helper taskset -c "$cpu" "$PAYLOAD" spin >/dev/null
     run --separate-stderr taskset -c "$cpu" "$PROBE" calibrate --json -
     expect_json '.cores == 1' ".name == \"$(uname -n)\""

@@ -9,11 +9,15 @@ PAYLOAD=$BUILD/tests/payload
 KERNEL=$BUILD/tests/kernel
 FORMATS=$ROOT/tests/formats
 PATH=$BUILD/tools/usr/bin:$PATH:/usr/sbin
+AS_USER=()
 
 common_setup() {
-    unset "${!EASEY_@}" SUDO_UID SUDO_GID
+    unset "${!EASEY_@}" "${!SLURM_@}" SUDO_UID SUDO_GID {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
+    unset SSL_CERT_FILE CURL_CA_BUNDLE REGISTRY_AUTH_FILE DOCKER_CONFIG DOCKER_HOST
     export EASEY_STORE=$BATS_TEST_TMPDIR/store EASEY_CACHE=$BATS_TEST_TMPDIR/cache
-    export XDG_CONFIG_HOME=$BATS_TEST_TMPDIR/config
+    export XDG_CONFIG_HOME=$BATS_TEST_TMPDIR/config HOME=$BATS_TEST_TMPDIR/home
+    export XDG_RUNTIME_DIR=$BATS_TEST_TMPDIR/run
+    mkdir "$XDG_RUNTIME_DIR"
     cd "$BATS_TEST_TMPDIR" || return
 }
 
@@ -38,14 +42,33 @@ root_setup() {
     ln -s "$BATS_RUN_TMPDIR/nodes" "$EASEY_STORE/nodes"
 }
 
+# From here on the probe runs as nobody, from copies that nobody can reach.
+drop_root() {
+    local home=$BATS_TEST_TMPDIR/nobody
+    chmod go+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{,..}
+    install -d "$home"/{bin,store/nodes}
+    install "$PROBE" "$PAYLOAD" "$KERNEL" "$home/bin"
+    find "$BATS_RUN_TMPDIR/nodes" -type f -exec cp {} "$home/store/nodes" \;
+    PROBE=$home/bin/easey-probe PAYLOAD=$home/bin/payload KERNEL=$home/bin/kernel
+    export EASEY_STORE=$home/store EASEY_CACHE=$home/cache
+    chown -R 65534:65534 "$BATS_TEST_TMPDIR"
+    AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+needs_apptainer() {
+    PATH=$PATH:/opt/easey-probe-tests/apptainer/bin
+    command -v apptainer >/dev/null || skip_outside_ci "needs Apptainer, or micromamba for scripts/setup to install it"
+}
+
 teardown() {
     stop_helpers "$BATS_TEST_TMPDIR"
     chmod -R u+rwX "$BATS_TEST_TMPDIR" 2>/dev/null || true
     [[ -d ${CGROUP:-} ]] || return 0
-    find "$CGROUP" -name cgroup.procs -exec cat {} + | xargs -r kill -9 || true
+    grep -rh . --include=cgroup.procs "$CGROUP" | xargs -r kill -9 || true
     wait_until is_unpopulated
     find "$CGROUP" -depth -type d -delete
     [[ ! -d ${LIMITED:-} ]] || rmdir "$LIMITED"
+    [[ ! -d ${MADE:-} ]] || wait_until rmdir "$MADE"
 }
 
 teardown_file() {
@@ -56,7 +79,7 @@ teardown_file() {
 become_probe() {
     [[ -z ${CGROUP:-} ]] || echo "$BASHPID" >"$CGROUP/cgroup.procs"
     [[ -z ${LIMITED:-} ]] || echo "$BASHPID" >"$LIMITED/cgroup.procs"
-    exec "$PROBE" "$@" 3>&-
+    exec "${AS_USER[@]}" "$PROBE" "$@" 3>&-
 }
 
 probe() {
@@ -72,6 +95,18 @@ profile() {
 start_helper() {
     "$@" 3>&- &
     echo $! >>"${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/helpers"
+}
+
+last_helper() {
+    tail -n 1 "$BATS_TEST_TMPDIR/helpers"
+}
+
+has_threads() {
+    grep -q "^Threads:\s*$2$" "/proc/$1/status"
+}
+
+first_cpu() {
+    sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status
 }
 
 stop_helpers() {
@@ -131,8 +166,8 @@ expect_error() {
         parts+=("$1")
         shift
     done
-    run --separate-stderr probe "${@:2}"
-    expect_status "$wanted" && expect_text "$stderr" "easey-probe: " "${parts[@]}" || return
+    run "-$wanted" --separate-stderr probe "${@:2}" || return
+    expect_text "$stderr" "easey-probe: " "${parts[@]}" || return
     [[ ${#stderr_lines[@]} == 1 && -z $output ]] || fail "more than one line was printed"
 }
 

@@ -16,6 +16,8 @@ setup() {
         '.syscalls | .total == ([.by_name[].calls] | add)'
     profile exec -- "$PAYLOAD" getppid 100000
     expect_json '.syscalls.by_name.getppid.calls == 100000'
+    EASEY_WITHOUT=cgroup profile run ./root -- payload family 20000
+    expect_json '.syscalls.by_name.getppid.calls == 120000'
 }
 
 @test "every call from the payload's first instruction is counted, and none of the runtime's" {
@@ -67,7 +69,7 @@ setup() {
 
 @test "waiting for a core is measured, and does not change the class" {
     local cpu
-    cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+    cpu=$(first_cpu)
     start_helper taskset -c "$cpu" "$PAYLOAD" spin >/dev/null
     profile exec -- taskset -c "$cpu" "$PAYLOAD" spin 1000
     expect_json '.cpu.runqueue_seconds > 0.4' '.verdict.class == "cpu"' '.time.idle < 0.1' \
@@ -97,9 +99,11 @@ setup() {
     expect_text "$stderr" "samples were lost"
 }
 
-@test "a kernel with no BTF is named, and --btf takes over" {
+@test "a kernel with no BTF is named, and perf or --btf takes over" {
     export EASEY_WITHOUT=btf
-    expect_error 125 "no BTF" "--btf FILE" -- exec -- true
+    expect_error 125 "no BTF" "--btf FILE" -- exec --backend bpf -- true
+    profile exec -- "$PAYLOAD" spin 1000
+    expect_json '.run.backend == "perf"' '.verdict.class == "cpu"' '.warnings | any(test("no BTF"))'
     cp /sys/kernel/btf/vmlinux kernel.btf
     profile exec --btf kernel.btf -- "$PAYLOAD" getppid 1000
     expect_json '.syscalls.by_name.getppid.calls == 1000'

@@ -20,25 +20,24 @@ expect_missing() {
 @test "a good host is ready, and is told to calibrate" {
     profile doctor
     expect_status 0
-    expect_json .ready '.checks | map(select(.status != "ok") | .name) == ["targets"]'
+    expect_json .ready '.checks | map(select(.status != "ok") | .name) - ["model"] == ["targets"]'
     expect_text "$stderr" "can profile containers" calibrate
     expect_nothing_left
 }
 
 @test "each lack is named with its fix" {
-    doctor_after 'mount -t tmpfs none /sys/kernel/btf'
-    expect_missing btf "--btf FILE"
-    doctor_after 'mount --bind /dev/null "$(realpath "$(command -v crun)")"'
-    expect_missing crun "apt install crun"
-    doctor_after 'findmnt -n -t cgroup2 -o TARGET | xargs umount -l'
-    expect_missing cgroup "mount -t cgroup2"
+    doctor_after 'for name in crun runc ch-run podman apptainer singularity; do
+        ! path=$(command -v $name) || mount --bind /dev/null "$(realpath "$path")"; done'
+    expect_missing runtime "apt install crun"
     doctor_after 'echo 0 >zero && mount --bind zero /proc/sys/user/max_user_namespaces'
-    expect_missing container "sysctl user.max_user_namespaces"
+    expect_missing runtime "sysctl user.max_user_namespaces"
     doctor_after 'mkdir "$EASEY_CACHE" && mount -t tmpfs -o ro none "$EASEY_CACHE"'
     expect_missing cache EASEY_CACHE
 }
 
-@test "without root, it says to use sudo" {
-    run --separate-stderr setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/9 doctor --json - 9<"$PROBE"
-    expect_missing root sudo
+@test "what it can do without is a note, with its fix" {
+    doctor_after 'mount -t tmpfs none /sys/kernel/btf'
+    expect_json .ready '.checks[] | select(.name == "btf") | .status == "note" and (.detail | contains("--btf FILE"))'
+    doctor_after 'findmnt -n -t cgroup2 -o TARGET | xargs umount -l'
+    expect_json .ready '.checks[] | select(.name == "cgroup") | .status == "note" and (.detail | contains("mount -t cgroup2"))'
 }

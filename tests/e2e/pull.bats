@@ -10,15 +10,9 @@ setup() {
     LAYER=$(first_layer_of layout)
 }
 
-expect_pulled() {
-    profile pull "$@"
-    expect_status 0
-    cmp "$PAYLOAD" "$(jq -r .root <<<"$output")/bin/payload"
-}
-
 use_registry() {
     start_registry "$PWD/registry"
-    push layout:1 app:1 "$@"
+    push layout:1 app:1
 }
 
 use_canned() {
@@ -64,22 +58,33 @@ entry() {
     expect_error 1 "is for linux/arm64;" linux/amd64 -- pull "$REGISTRY/app:foreign"
 }
 
-@test "a registry that wants a token gets one" {
+@test "--platform chooses another architecture or variant, and the default is the baseline" {
     use_registry
-    make_token . app
-    jq -Rc '{access_token: .}' token | answer issuer/token 200
-    start_canned issuer
-    start_registry "$PWD/registry" "auth: {token: {realm: \"http://$(cat issuer/address)/token\",
-        service: test registry, issuer: tests, rootcertbundle: \"$PWD/cert.pem\"}}"
-    expect_pulled "$REGISTRY/app:1"
-    grep -F 'GET /token?scope=repository%3Aapp%3Apull&service=test%20registry ' issuer/requests
-    expect_error 1 401 "private or does not exist" -- pull "$REGISTRY/secret:1"
+    umoci init --layout other
+    umoci new --image other:1
+    umoci config --image other:1 --architecture arm64
+    push other:1 app:other
+    umoci config --image layout:1 --tag 3 --config.cmd tuned
+    umoci rm --image layout:1
+    push layout:3 app:3
+    umoci init --layout empty
+    umoci new --image empty:1
+    push empty:1 app:empty
+    put_index all "[$(entry layout amd64 | jq '.platform.variant = "v3"'), $(entry empty amd64), $(entry other arm64)]"
+    expect_pulled --platform linux/amd64/v3 "$REGISTRY/app:all"
+    for platform in linux/amd64 aarch64; do
+        profile pull --platform $platform "$REGISTRY/app:all"
+        [[ $status == 0 && -z $(ls "$(jq -r .root <<<"$output")") ]]
+    done
+    expect_error 1 "use one built for linux/s390x" -- pull --platform linux/s390x "$REGISTRY/app:all"
+    expect_error 2 "write it as" -- pull --platform Linux/ "$REGISTRY/app:all"
+    expect_error 125 "only linux/amd64" -- run --platform linux/arm64 "$REGISTRY/app:all"
 }
 
 @test "an image is downloaded and unpacked once, however many ask at once" {
     use_registry
     local pullers=() puller
-    for _ in {1..8}; do
+    for _ in {1..16}; do
         become_probe pull "$REGISTRY/app:1" &
         pullers+=($!)
     done
@@ -87,9 +92,9 @@ entry() {
         wait "$puller"
     done
     expect_pulled oci:layout
-    wait_until grep -q "\"GET /v2/app/blobs/$LAYER" "$REGISTRY_LOG"
-    [[ $(grep -c "\"GET /v2/app/blobs/$LAYER" "$REGISTRY_LOG") == 1 ]]
-    [[ $(find "$EASEY_CACHE/roots" -mindepth 1 -maxdepth 1 | wc -l) == 1 ]]
+    wait_until grep -q "\"GET /v2/app/blobs/$LAYER" "$SERVER_LOG"
+    [[ $(grep -c "\"GET /v2/app/blobs/$LAYER" "$SERVER_LOG") == 1 ]]
+    [[ $(find "$EASEY_CACHE/roots" -mindepth 1 -maxdepth 1 -type d | wc -l) == 1 ]]
 }
 
 @test "a blob damaged in the registry is refused, and a later pull succeeds" {
@@ -124,19 +129,70 @@ entry() {
     run ! grep -i authorization storage/requests
 }
 
-@test "a redirect loop or to a file, a cut connection and a server error each say so" {
+@test "a redirect loop or to a file is refused" {
     use_canned
-    head -c 9000 "$BLOB" >"$BLOB.once"
-    expect_error 1 "no complete answer" -- pull "$IMAGE"
-    answer "$BLOB.once" 503 </dev/null
-    expect_error 1 503 "try again later" -- pull "$IMAGE"
     answer "$BLOB.once" 302 "Location: file://$PWD/layout/index.json" </dev/null
     expect_error 1 "refusing to follow" -- pull "$IMAGE"
     answer canned/v2/app/manifests/1.once 302 "Location: /loop" </dev/null
     answer canned/loop 302 "Location: /loop" </dev/null
     expect_error 1 "more than 10 times" -- pull "$IMAGE"
-    answer "$BLOB.once" 429 "Retry-After: 1" </dev/null
-    expect_pulled "$IMAGE"
+}
+
+@test "a passing 429, 503 or cut is tried again, and a lasting one is named" {
+    use_canned
+    mv "$BLOB" good
+    head -c 9000 good >cut-short
+    answer busy 429 "Retry-After: 1" </dev/null
+    answer broken 503 </dev/null
+    for fault in busy broken cut-short; do
+        cp $fault "$BLOB"
+        EASEY_CACHE=$PWD/$fault.cache expect_error 1 "try again" -- pull "$IMAGE"
+        cp $fault "$BLOB.once"
+        cp good "$BLOB"
+        EASEY_CACHE=$PWD/$fault.cache expect_pulled "$IMAGE"
+    done
+}
+
+@test "a stalled server is given up on, and after that or kill -9 the pull resumes" {
+    use_canned
+    head -c 500000 "$BLOB" >"$BLOB.stall"
+    become_probe pull "$IMAGE" &
+    wait_until eval "find '$EASEY_CACHE' -name '*.partial' -size +400k | grep -q ."
+    kill -9 $!
+    : >"$BLOB.stall"
+    expect_error 1 "stalled for 1 s" "goes on from where" -- pull --stall-timeout 1 "$IMAGE"
+    use_registry
+    expect_pulled "$REGISTRY/app:1"
+    wait_until grep -q "\"GET /v2/app/blobs/$LAYER HTTP/1.1\" 206" "$SERVER_LOG"
+}
+
+@test "a partial download that is damaged is fetched anew" {
+    use_registry
+    mkdir -p "$EASEY_CACHE/blobs/sha256"
+    echo damaged >"$(blob_path "$EASEY_CACHE" "$LAYER").partial"
+    expect_pulled "$REGISTRY/app:1"
+}
+
+@test "layers download side by side" {
+    umoci insert --rootless --image layout:1 layout/oci-layout /second
+    use_canned
+    : >"$BLOB.stall"
+    become_probe pull --stall-timeout 10m "$IMAGE" &
+    echo $! >>helpers
+    wait_until test -e "$(blob_path "$EASEY_CACHE" "$(jq -r '.layers[1].digest' "$(manifest_of layout)")")"
+}
+
+@test "a full disk is named, and the cache works once there is room" {
+    needs_root
+    use_registry
+    mkdir "$EASEY_CACHE"
+    # shellcheck disable=SC2016 # the inner shell expands the variables
+    run --separate-stderr unshare --mount sh -c 'mount -t tmpfs -o size=512k none "$EASEY_CACHE"
+        for size in 2m 64m; do "$0" pull "$1" && exit 1; mount -o remount,size=$size "$EASEY_CACHE"; done
+        "$0" pull "$1"' "$PROBE" "$REGISTRY/app:1"
+    expect_status 0
+    expect_text "${stderr_lines[0]}" "No space left" "images --prune"
+    expect_text "${stderr_lines[1]}" "No space left" EASEY_CACHE
 }
 
 @test "schema 1, an oversized manifest and a digest that is a path are refused" {

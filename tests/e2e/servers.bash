@@ -15,7 +15,7 @@ YAML
     start_helper docker-registry serve "$config" >"$log" 2>&1
     wait_until grep -q 'listening on' "$log"
     REGISTRY=$(grep -o 'listening on [0-9.:]*' "$log" | cut -d ' ' -f 3)
-    export REGISTRY REGISTRY_LOG=$log
+    export REGISTRY SERVER_LOG=$log
 }
 
 # push LAYOUT:TAG NAME:TAG [skopeo options]
@@ -39,9 +39,10 @@ answer() {
 
 # serve_layout LAYOUT DIR: lays out the layout's one image as app:1 for the canned server.
 serve_layout() {
-    local blob
+    local blob size
     for blob in "$1"/blobs/sha256/*; do
-        answer "$2/v2/app/blobs/sha256:${blob##*/}" 200 "Content-Length: $(stat -c %s "$blob")" <"$blob"
+        size=$(stat -c %s "$blob")
+        answer "$2/v2/app/blobs/sha256:${blob##*/}" 200 "Content-Length: $size" <"$blob"
     done
     answer "$2/v2/app/manifests/1" 200 <"$(manifest_of "$1")"
 }
@@ -71,4 +72,11 @@ make_token() {
     claims=$(jq -cjn --arg name "$2" '{iss: "tests", aud: "test registry", sub: "", exp: (now + 3600 | floor),
         nbf: (now - 60 | floor), access: [{type: "repository", name: $name, actions: ["pull"]}]}' | base64url)
     echo "$header.$claims.$(printf %s "$header.$claims" | openssl dgst -sha256 -sign "$1/key.pem" | base64url)" >"$1/token"
+}
+
+# shellcheck disable=SC2154 # bats sets $output
+expect_pulled() {
+    profile pull "$@"
+    expect_status 0
+    cmp "$PAYLOAD" "$(jq -r .root <<<"$output")/bin/payload"
 }

@@ -3,12 +3,14 @@
  *
  * It answers GET /a/b with the bytes of DIR/a/b, status line and all; with DIR/a/b.authorized if
  * that exists and the request has an Authorization header; and with DIR/a/b.once, which it then
- * deletes, before either. Requests are appended to DIR/requests.
+ * deletes, before either. After DIR/a/b.stall, which comes before all, it falls silent. POST and a
+ * proxy's GET http://HOST/a/b are answered alike. Requests are appended to DIR/requests.
  */
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -34,16 +36,21 @@ static void serve(int client, int log)
         got = read(client, request + used, sizeof request - 1 - used);
         used += got > 0 ? (size_t)got : 0;
     }
-    if (strncmp(request, "GET /", 5) != 0) {
+    dprintf(log, "%s\n", request[0] == TLS_HANDSHAKE ? "TLS" : request);
+    const char *host = strncmp(request, "GET http://", 11) == 0 ? request + 11 : request;
+    const char *target = strchr(host, '/');
+    if (!target || (strncmp(request, "GET ", 4) != 0 && strncmp(request, "POST ", 5) != 0)) {
         dprintf(client, "HTTP/1.1 400 Bad Request\r\n\r\n");
         return;
     }
-    dprintf(log, "%s", request);
-    int answer = open_answer(request + 4, ".once");
-    if (answer < 0 && strstr(request, "\nAuthorization:"))
-        answer = open_answer(request + 4, ".authorized");
+    int answer = open_answer(target, ".stall");
+    bool stalls = answer >= 0;
     if (answer < 0)
-        answer = open_answer(request + 4, "");
+        answer = open_answer(target, ".once");
+    if (answer < 0 && strstr(request, "\nAuthorization:"))
+        answer = open_answer(target, ".authorized");
+    if (answer < 0)
+        answer = open_answer(target, "");
     if (answer < 0) {
         dprintf(client, "HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n");
         return;
@@ -51,6 +58,9 @@ static void serve(int client, int log)
     while (sendfile(client, answer, NULL, 1 << 20) > 0)
         continue;
     close(answer);
+    /* A second descriptor, never closed, keeps the connection open. */
+    if (stalls && dup(client) < 0)
+        err(1, "dup");
 }
 
 int main(int argc, char **argv)

@@ -120,6 +120,7 @@ TEST(instructions_are_told_apart_by_their_vectors)
     assert_int_equal(KIND("\x62\xf1\xf5\x48\x58\xc2"), INSTRUCTION_VECTOR_512); /* vaddpd zmm */
     assert_int_equal(KIND("\x0f\x28\xc1"), INSTRUCTION_OTHER);                  /* movaps xmm */
     assert_int_equal(KIND("\x48\x01\xd8"), INSTRUCTION_OTHER);                  /* add */
+    assert_int_equal(KIND("\x0f\x05"), INSTRUCTION_SYSCALL);
     assert_int_equal(KIND("\xf3\x90"), INSTRUCTION_PAUSE);
 }
 

@@ -65,7 +65,7 @@ TEST(throttling_is_read_from_every_level_of_either_tree)
         write_file("proc/self/mountinfo", mounts);
         write_file("tree/job/cpu.stat", "usage_usec 1\n");
         write_file("tree/cpu.stat", cases[i][2]);
-        contention_start(&contention, "proc");
+        contention_start(&contention, "proc", "self");
         write_file("tree/cpu.stat", cases[i][3]);
         assert_near(contention_throttled_seconds(&contention), 2);
     }
@@ -75,7 +75,7 @@ TEST(steal_is_measured_against_the_time_that_the_node_ran)
 {
     CLEANUP(contention_free) struct contention contention = {0};
     write_file("proc/stat", "cpu  100 0 100 5000 70 0 0 10 0 0\n");
-    contention_start(&contention, "proc");
+    contention_start(&contention, "proc", "self");
     write_file("proc/stat", "cpu  180 0 120 9000 90 0 0 60 0 0\n");
     assert_near(contention_steal_ratio(&contention), 0.5);
     assert_true(isnan(contention_throttled_seconds(&contention)));

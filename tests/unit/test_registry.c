@@ -87,9 +87,9 @@ TEST(an_index_for_other_platforms_lists_them)
         json_of("{'manifests': [{'platform': {'os': 'linux', 'architecture': 'arm64'}},"
                 "{'platform': {'os': 'unknown', 'architecture': 'unknown'}}]}");
     json_object *entries = index_entries(index);
-    assert_false(index_entry_fits(json_object_array_get_idx(entries, 0)));
-    assert_false(index_entry_fits(json_object_array_get_idx(entries, 1)));
-    assert_error(index_mismatch(entries, &err), &err, "is for linux/arm64; use");
+    assert_false(index_entry_fits(json_object_array_get_idx(entries, 0), &NODE_PLATFORM));
+    assert_false(index_entry_fits(json_object_array_get_idx(entries, 1), &NODE_PLATFORM));
+    assert_error(index_mismatch(entries, &NODE_PLATFORM, &err), &err, "is for linux/arm64; use");
 }
 
 TEST(a_manifest_that_is_no_image_is_refused)
@@ -121,7 +121,8 @@ TEST(a_configuration_must_fit_its_manifest)
         struct error err;
         CLEANUP(image_free) struct image image = {0};
         AUTO_JSON json_object *json = json_of(cases[i][0]);
-        assert_error(config_parse(json, &(struct layer_list){0}, &image, &err), &err, cases[i][1]);
+        assert_error(config_parse(json, &NODE_PLATFORM, &(struct layer_list){0}, &image, &err),
+                     &err, cases[i][1]);
     }
 }
 

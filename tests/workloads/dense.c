@@ -72,7 +72,7 @@ static size_t gemm_naive(struct data *d)
 {
     size_t n = d->n;
     struct range r = next_range(d, TILE, n * n);
-    for (size_t cell = r.from; cell < r.to; cell++) {
+    for (size_t cell = r.from; n > 0 && cell < r.to; cell++) {
         const double *row = d->a + cell / n * n;
         const double *column = d->b + cell % n;
         double sum = 0;

@@ -1,12 +1,13 @@
-/* What the collector's two halves share: collector.c sets it up, and counters.c reads it. */
+/* What the BPF backend's two halves share: bpf_backend.c sets it up, and bpf_counters.c reads it.
+ */
 #pragma once
 
-#include "collect/collector.h"
+#include "collect/backend.h"
 
 #include "probe.skel.h"
 
-struct collector {
-    struct collector_options options;
+struct bpf_collector {
+    struct collector base;
     struct probe_bpf *programs;
     struct ring_buffer *ring;
     struct {
@@ -26,4 +27,8 @@ struct collector {
 };
 
 /* Adds the calls that have not returned to `unfinished_ns`. */
-void collector_cut_syscalls(struct collector *collector);
+void bpf_cut_syscalls(struct bpf_collector *collector);
+/* For a scope that is no v2 cgroup: tells the programs which processes are in it. */
+void bpf_list_members(struct bpf_collector *collector);
+struct counters bpf_counters(struct collector *base);
+void bpf_syscalls(const struct collector *base, struct syscall_list *list, double *total);

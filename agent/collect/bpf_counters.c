@@ -1,5 +1,5 @@
 /* Adds up what the BPF programs counted on each CPU. */
-#include "collect/collector_state.h"
+#include "collect/bpf_backend.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -7,6 +7,7 @@
 #include "collect/syscall_table.h"
 
 #include <bpf/bpf.h>
+#include <math.h>
 #include <unistd.h>
 
 #define OPEN_MASK (((uint64_t)1 << EASEY_WAIT_OPEN_BITS) - 1)
@@ -21,7 +22,7 @@ static uint64_t close_waits(uint64_t sum, uint64_t now_us)
     return sum + open * ((now_us << EASEY_WAIT_OPEN_BITS) - 1);
 }
 
-static uint64_t resident_pages(const struct collector *collector)
+static uint64_t resident_pages(const struct bpf_collector *collector)
 {
     int fd = bpf_map__fd(collector->programs->maps.resident);
     struct map seen = {0};
@@ -45,8 +46,44 @@ static void raise_to(uint64_t *peak, uint64_t value)
         *peak = value;
 }
 
-struct counters collector_counters(struct collector *collector)
+void bpf_list_members(struct bpf_collector *collector)
 {
+    struct scope *scope = collector->base.scope;
+    int fd = bpf_map__fd(collector->programs->maps.members);
+    struct pid_list members = scope_members(scope);
+    struct pid_list gone = {0};
+    struct map listed = {0};
+    uint32_t pid = 0;
+    for (size_t i = 0; i < members.count; i++) {
+        map_put(&listed, (uint64_t)members.items[i], &listed);
+        bpf_map_update_elem(fd, &members.items[i], &(uint8_t){1}, BPF_NOEXIST);
+    }
+    /* A process can leave a cgroup, though not a family. */
+    for (const uint32_t *last = NULL; scope->cgroup.fd >= 0 && gone.count < EASEY_MAX_PROCESSES &&
+                                      bpf_map_get_next_key(fd, last, &pid) == 0;
+         last = &pid)
+        if (!map_get(&listed, pid))
+            *LIST_ADD(&gone) = (pid_t)pid;
+    for (size_t i = 0; i < gone.count; i++)
+        bpf_map_delete_elem(fd, &gone.items[i]);
+    map_clear(&listed, NULL);
+    free(members.items);
+    free(gone.items);
+}
+
+/* A thread that has slept since before we came has caused no event. */
+static void add_sleepers(const struct census *census, struct counters *sum)
+{
+    sum->wait_seconds[EASEY_ACTIVITY_KERNEL] = census->wait_seconds[EASEY_ACTIVITY_KERNEL];
+    sum->wait_seconds[EASEY_ACTIVITY_SOCKET] = census->wait_seconds[EASEY_ACTIVITY_SOCKET];
+    sum->peak_bytes = fmax(sum->peak_bytes, census->peak_bytes);
+    sum->threads = fmax(sum->threads, census->most_threads);
+    sum->processes = fmax(sum->processes, census->most_processes);
+}
+
+struct counters bpf_counters(struct collector *base)
+{
+    struct bpf_collector *collector = (struct bpf_collector *)base;
     AUTO_FREE struct easey_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
     uint64_t waits[EASEY_ACTIVITIES] = {0};
     struct counters sum = {0};
@@ -83,10 +120,14 @@ struct counters collector_counters(struct collector *collector)
         }
         sum.wait_seconds[kind] = collector->wait_seconds[kind];
     }
+    if (base->scope->joined)
+        add_sleepers(&base->census, &sum);
+    if (base->scope->joined && !base->scope->unified)
+        bpf_list_members(collector);
     return sum;
 }
 
-void collector_cut_syscalls(struct collector *collector)
+void bpf_cut_syscalls(struct bpf_collector *collector)
 {
     uint64_t now_ns = clock_ns();
     int fd = bpf_map__fd(collector->programs->maps.threads);
@@ -107,8 +148,9 @@ static int most_time_first(const void *left, const void *right)
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-void collector_syscalls(const struct collector *collector, struct syscall_list *list, double *total)
+void bpf_syscalls(const struct collector *base, struct syscall_list *list, double *total)
 {
+    const struct bpf_collector *collector = (const struct bpf_collector *)base;
     AUTO_FREE struct easey_syscall_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
     *total = 0;
     for (uint32_t slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++) {

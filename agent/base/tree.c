@@ -1,4 +1,4 @@
-#include "image/tree.h"
+#include "base/tree.h"
 
 #include "base/alloc.h"
 #include "base/files.h"

@@ -1,0 +1,28 @@
+/* Other programs, run for what they print. */
+#pragma once
+
+#include "base/files.h"
+
+/* The full path of a program in PATH or the system's directories, or NULL. */
+char *program_find(const char *name);
+
+struct program {
+    pid_t pid;
+    int output_fd; /* its standard output */
+    int errors_fd; /* a file that gathers its standard error */
+};
+
+struct program_request {
+    const char *const *arguments; /* the first is a full path; ends with NULL */
+    const char *input;            /* optional, and short */
+    /* Optional. Runs in the child, last of all; a failure there is exit status 126. */
+    int (*prepare)(const void *context);
+    const void *context;
+};
+
+int program_start(const struct program_request *request, struct program *program,
+                  struct error *err);
+/* Fails, with its last line of errors, unless it exits with 0. */
+int program_finish(struct program *program, struct error *err);
+/* Both, with up to 4 MiB of output gathered in between. */
+int program_run(const struct program_request *request, struct buffer *output, struct error *err);

@@ -1,0 +1,34 @@
+/* What a backend gives to collector.h. Its own state starts with a struct collector. */
+#pragma once
+
+#include "collect/census.h"
+
+struct collector {
+    const struct backend *backend;
+    struct collector_options options;
+    struct collector_facts facts;
+    struct scope *scope;
+    struct census census;
+    double started;
+    int fd;
+};
+
+struct backend {
+    int (*attach)(struct collector *collector, struct error *err);
+    /* Gives the time at which the payload started. */
+    double (*begin)(struct collector *collector);
+    void (*drain)(struct collector *collector);
+    /* The census is fresh, if it is used at all. */
+    struct counters (*counters)(struct collector *collector);
+    void (*pause)(struct collector *collector);
+    int (*resume)(struct collector *collector, struct error *err);
+    void (*detach)(struct collector *collector);
+    void (*free)(struct collector *collector);
+    /* These two are NULL where they cannot be had. */
+    void (*syscalls)(const struct collector *collector, struct syscall_list *list, double *total);
+    int (*count_calls)(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
+                       struct error *err);
+};
+
+struct collector *bpf_collector_new(const struct collector_options *options, struct error *err);
+struct collector *perf_collector_new(const struct collector_options *options, struct error *err);

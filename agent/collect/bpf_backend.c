@@ -1,0 +1,256 @@
+/* With root: the BPF programs, loaded and pointed at a scope. */
+#include "collect/bpf_backend.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/fallback.h"
+#include "collect/syscall_table.h"
+#include "host/topology.h"
+
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+/* Room for about a quarter of a second of every CPU's samples, and for more on a small node. */
+#define RING_BYTES_PER_CPU ((size_t)32 << 10)
+#define LEAST_RING_BYTES ((size_t)1 << 20)
+#define EXEC_WAIT_MS 200
+
+int collector_check_privilege(struct error *err)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    if (geteuid() != 0)
+        return fail(err, "no permission to load BPF programs, which takes root; run it with sudo");
+    if (syscall(SYS_capget, &header, sets) < 0 || !(sets[0].effective & 1U << CAP_SYS_ADMIN))
+        return fail(err, "no permission to load BPF programs: this root lacks CAP_SYS_ADMIN; run "
+                         "it on the host, or in a privileged container");
+    return 0;
+}
+
+int collector_check_btf(const char *btf, struct error *err)
+{
+    if (btf && access(btf, R_OK) < 0)
+        return fail_errno(err, "cannot read the BTF file %s", btf);
+    if (!btf && (access(KERNEL_BTF, R_OK) < 0 || fallback_forced("btf")))
+        return fail(err, "this kernel has no BTF (" KERNEL_BTF "); use a kernel built with "
+                         "CONFIG_DEBUG_INFO_BTF, or give its BTF with --btf FILE");
+    return 0;
+}
+
+__attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
+                                                              const char *format, va_list arguments)
+{
+    return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+}
+
+static int on_record(void *context, void *data, size_t size __attribute__((unused)))
+{
+    const struct bpf_collector *collector = context;
+    collector->base.options.on_sample(collector->base.options.context, data);
+    return 0;
+}
+
+static uint32_t ring_bytes(const struct bpf_collector *collector)
+{
+    size_t wanted = collector->possible_cpus * RING_BYTES_PER_CPU;
+    if (wanted < LEAST_RING_BYTES)
+        wanted = LEAST_RING_BYTES;
+    if (collector->base.options.ring_bytes)
+        wanted = collector->base.options.ring_bytes;
+    size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
+    while (bytes < wanted)
+        bytes *= 2;
+    return (uint32_t)bytes;
+}
+
+static int load(struct bpf_collector *collector, struct error *err)
+{
+    const char *btf = collector->base.options.btf;
+    struct stat namespace;
+    int cpus = libbpf_num_possible_cpus();
+    if (cpus <= 0 || stat("/proc/self/ns/pid", &namespace) < 0)
+        return fail_errno(err, "cannot read /proc and /sys");
+    collector->possible_cpus = (size_t)cpus;
+
+    libbpf_set_print(getenv("EASEY_DEBUG") ? print_libbpf : NULL);
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = btf);
+    struct probe_bpf *programs = collector->programs = probe_bpf__open_opts(&options);
+    if (!programs)
+        return fail_errno(err, "cannot open the BPF programs");
+    programs->rodata->agent_pid_namespace = (uint32_t) namespace.st_ino;
+    for (unsigned slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++)
+        programs->rodata->syscall_kinds[slot] = syscall_kind(slot);
+    bpf_program__set_autoload(programs->progs.on_call, collector->base.options.count_calls);
+    bpf_map__set_max_entries(programs->maps.samples, ring_bytes(collector));
+    if (probe_bpf__load(programs) < 0) {
+        error_set(err, ERROR_FAILURE, errno, "the kernel refused the BPF programs");
+        return fail_remedy(err, "set EASEY_DEBUG=1 to see its reasons");
+    }
+    collector->ring =
+        ring_buffer__new(bpf_map__fd(programs->maps.samples), on_record, collector, NULL);
+    return collector->ring ? 0 : fail_errno(err, "cannot map the sample buffer");
+}
+
+/* A timer on the cgroup interrupts no other job. Where that is refused, the filter does the work.
+ */
+static int open_timer(int cpu, int cgroup_fd)
+{
+    struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof timer,
+                                    .config = PERF_COUNT_SW_CPU_CLOCK,
+                                    .sample_period = 1000000000 / EASEY_SAMPLE_HZ,
+                                    .disabled = 1};
+    long fd = -1;
+    if (cgroup_fd >= 0 && !fallback_forced("perf-cgroup"))
+        fd = syscall(SYS_perf_event_open, &timer, cgroup_fd, cpu, -1,
+                     PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+    if (fd >= 0)
+        return (int)fd;
+    timer.exclude_idle = 1;
+    return (int)syscall(SYS_perf_event_open, &timer, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int attach_timers(struct bpf_collector *collector, int cgroup_fd, struct error *err)
+{
+    CLEANUP(cpu_list_free) struct cpu_list online = {0};
+    if (cpu_list_read("/sys/devices/system/cpu/online", &online, err) < 0)
+        return -1;
+    for (size_t i = 0; i < online.count; i++) {
+        AUTO_CLOSE int fd = open_timer(online.items[i], cgroup_fd);
+        struct bpf_link *link =
+            fd < 0 ? NULL
+                   : bpf_program__attach_perf_event(collector->programs->progs.on_sample, fd);
+        if (!link) {
+            error_set(err, ERROR_FAILURE, errno, "cannot sample CPU %d", online.items[i]);
+            return fail_remedy(err, errno == EMFILE ? "raise \"ulimit -n\""
+                                                    : "check that perf_event_open is allowed");
+        }
+        *LIST_ADD(&collector->timers) = (struct timer){link, take_fd(&fd)};
+    }
+    return 0;
+}
+
+static struct bpf_collector *bpf_of(struct collector *base)
+{
+    return (struct bpf_collector *)base;
+}
+
+static int attach(struct collector *base, struct error *err)
+{
+    struct bpf_collector *collector = bpf_of(base);
+    struct probe_bpf *programs = collector->programs;
+    int cgroup_fd = base->scope->unified ? base->scope->cgroup.fd : -1;
+    uint32_t first = 0;
+    programs->bss->by_process = cgroup_fd < 0;
+    bpf_program__set_autoattach(programs->progs.on_fork, cgroup_fd < 0);
+    if ((cgroup_fd >= 0 && bpf_map__update_elem(programs->maps.scope_cgroup, &first, sizeof first,
+                                                &cgroup_fd, sizeof cgroup_fd, 0) < 0) ||
+        probe_bpf__attach(programs) < 0)
+        return fail_errno(err, "cannot attach the BPF programs");
+    if (cgroup_fd < 0)
+        bpf_list_members(collector);
+    return attach_timers(collector, cgroup_fd, err);
+}
+
+/* An exec closes the payload's gate a moment before the programs see it. */
+static double begin(struct collector *base)
+{
+    volatile __u64 *started_ns = &bpf_of(base)->programs->bss->started_ns;
+    for (int waited = 0; !*started_ns && !base->scope->joined && waited < EXEC_WAIT_MS; waited++)
+        poll(NULL, 0, 1);
+    if (!*started_ns)
+        *started_ns = clock_ns();
+    return (double)*started_ns * 1e-9;
+}
+
+static int count_calls(struct collector *base, pid_t pid, const char *path, uint64_t offset,
+                       struct error *err)
+{
+    struct probe_bpf *programs = bpf_of(base)->programs;
+    programs->links.on_call =
+        bpf_program__attach_uprobe(programs->progs.on_call, false, pid, path, offset);
+    return programs->links.on_call ? 0 : fail_errno(err, "the kernel refused a uprobe");
+}
+
+static void switch_timers(const struct bpf_collector *collector, unsigned long request)
+{
+    for (size_t i = 0; i < collector->timers.count; i++)
+        ioctl(collector->timers.items[i].fd, request, 0);
+}
+
+static void suspend(struct collector *base)
+{
+    struct bpf_collector *collector = bpf_of(base);
+    struct probe_bpf *programs = collector->programs;
+    if (collector->paused || !programs)
+        return;
+    collector->paused = true;
+    switch_timers(collector, PERF_EVENT_IOC_DISABLE);
+    bpf_link__destroy(take_pointer(&programs->links.on_syscall_enter));
+    bpf_link__destroy(take_pointer(&programs->links.on_syscall_exit));
+    if (collector->timers.count)
+        bpf_cut_syscalls(collector);
+}
+
+static int resume(struct collector *base, struct error *err)
+{
+    struct bpf_collector *collector = bpf_of(base);
+    struct probe_bpf *programs = collector->programs;
+    collector->paused = false;
+    programs->bss->window_ns = clock_ns();
+    /* Exits first, so that no call is seen to start and never to end. */
+    if (!(programs->links.on_syscall_exit = bpf_program__attach(programs->progs.on_syscall_exit)) ||
+        !(programs->links.on_syscall_enter = bpf_program__attach(programs->progs.on_syscall_enter)))
+        return fail_errno(err, "cannot attach the BPF programs again");
+    switch_timers(collector, PERF_EVENT_IOC_ENABLE);
+    return 0;
+}
+
+static void detach(struct collector *base)
+{
+    struct bpf_collector *collector = bpf_of(base);
+    if (collector->detached_ns)
+        return;
+    collector->detached_ns = clock_ns();
+    suspend(base);
+    for (size_t i = 0; i < collector->timers.count; i++)
+        bpf_link__destroy(collector->timers.items[i].link);
+    if (collector->programs)
+        probe_bpf__detach(collector->programs);
+}
+
+static void free_bpf(struct collector *base)
+{
+    struct bpf_collector *collector = bpf_of(base);
+    detach(base);
+    ring_buffer__free(collector->ring);
+    probe_bpf__destroy(collector->programs);
+    free(collector->timers.items);
+}
+
+static void drain(struct collector *base)
+{
+    ring_buffer__consume(bpf_of(base)->ring);
+}
+
+struct collector *bpf_collector_new(const struct collector_options *options, struct error *err)
+{
+    static const struct backend backend = {attach, begin,  drain,    bpf_counters, suspend,
+                                           resume, detach, free_bpf, bpf_syscalls, count_calls};
+    struct bpf_collector *collector = xcalloc(1, sizeof *collector);
+    collector->base = (struct collector){
+        .backend = &backend, .options = *options, .facts = {.name = "bpf", .sees_kernel = true}};
+    if (collector_check_privilege(err) < 0 || collector_check_btf(options->btf, err) < 0 ||
+        load(collector, err) < 0) {
+        collector_free(&collector->base);
+        return NULL;
+    }
+    collector->base.fd = ring_buffer__epoll_fd(collector->ring);
+    return &collector->base;
+}

@@ -1,0 +1,167 @@
+/* Without root: samples of user code from perf, and all else from /proc. */
+#include "collect/backend.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "collect/perf_timers.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* Often, since a short-lived process takes its memory map with it. */
+#define DRAIN_NS 25000000
+/* Time in the kernel that moves this much is taken to be for files. */
+#define FILE_BYTES_PER_SECOND 100e6
+
+struct perf_collector {
+    struct collector base;
+    struct perf_timers timers;
+    double first_threads;
+    double first_processes;
+    double kernel_seconds[EASEY_ACTIVITIES];
+    double system_seconds; /* these two as last divided among those */
+    double moved_bytes;
+};
+
+static struct perf_collector *perf_of(struct collector *collector)
+{
+    return (struct perf_collector *)collector;
+}
+
+static struct pid_list list_threads(struct scope *scope)
+{
+    struct pid_list processes = scope_members(scope);
+    struct pid_list threads = {0};
+    for (size_t i = 0; i < processes.count; i++) {
+        CLEANUP(strings_free) struct strings tids = {0};
+        AUTO_FREE char *tasks = xformat("/proc/%d/task", processes.items[i]);
+        dir_list(AT_FDCWD, tasks, &tids);
+        for (size_t j = 0; j < tids.count; j++)
+            *LIST_ADD(&threads) = (pid_t)strtol(tids.items[j], NULL, 10);
+    }
+    free(processes.items);
+    return threads;
+}
+
+static void explain_refusal(struct collector *collector, int number)
+{
+    double paranoid = file_peek_number(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", "");
+    collector->facts.name = "proc";
+    collector->facts.why_no_samples = xformat(
+        "Sampling is not allowed (%s), and kernel.perf_event_paranoid is %.0f. It takes root, or "
+        "that setting at 2 or less%s.",
+        strerror(number), paranoid,
+        paranoid <= 2 ? " and no filter on perf_event_open, on processes of your own" : "");
+}
+
+static void switch_drain(const struct collector *collector, bool on)
+{
+    struct timespec period = {.tv_nsec = on ? DRAIN_NS : 0};
+    timerfd_settime(collector->fd, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+static int attach(struct collector *collector, struct error *err)
+{
+    struct perf_collector *perf = perf_of(collector);
+    struct pid_list threads = list_threads(collector->scope);
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    int result = perf_timers_open(&perf->timers, &threads, collector->scope->joined,
+                                  collector->options.ring_bytes, err);
+    free(threads.items);
+    perf->first_threads = collector->census.most_threads;
+    perf->first_processes = collector->census.most_processes;
+    if (result == 0) {
+        switch_drain(collector, true);
+        return 0;
+    }
+    perf_timers_close(&perf->timers);
+    if (err->number != EACCES && err->number != EPERM && err->number != ENOSYS)
+        return err->number == EMFILE ? fail_remedy(err, "raise \"ulimit -Hn\", or run it as root")
+                                     : -1;
+    explain_refusal(collector, err->number);
+    return 0;
+}
+
+static double begin(struct collector *collector __attribute__((unused)))
+{
+    return clock_seconds();
+}
+
+static void drain(struct collector *collector)
+{
+    uint64_t ticks = 0;
+    if (read(collector->fd, &ticks, sizeof ticks) < 0)
+        ticks = 0;
+    perf_timers_drain(&perf_of(collector)->timers, &collector->options);
+}
+
+static struct counters counters(struct collector *collector)
+{
+    struct perf_collector *perf = perf_of(collector);
+    const struct census *census = &collector->census;
+    double seconds = census->system_seconds - perf->system_seconds;
+    bool for_files = census->moved_bytes - perf->moved_bytes >= FILE_BYTES_PER_SECOND * seconds;
+    perf->kernel_seconds[for_files ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL] += seconds;
+    perf->system_seconds = census->system_seconds;
+    perf->moved_bytes = census->moved_bytes;
+
+    struct counters sum = {
+        .bytes_in = {[EASEY_ACTIVITY_FILE] = census->read_bytes},
+        .switches = census->switches,
+        .page_faults = census->page_faults,
+        .peak_bytes = census->peak_bytes,
+        .oom_kills = NAN,
+        .threads = fmax(census->most_threads, perf->first_threads + perf->timers.new_threads),
+        .processes =
+            fmax(census->most_processes, perf->first_processes + perf->timers.new_processes),
+        .lost_samples = perf->timers.lost_samples};
+    memcpy(sum.wait_seconds, census->wait_seconds, sizeof sum.wait_seconds);
+    memcpy(sum.unsampled_seconds, perf->kernel_seconds, sizeof sum.unsampled_seconds);
+    return sum;
+}
+
+static void stop_timers(struct collector *collector)
+{
+    perf_timers_switch(&perf_of(collector)->timers, false);
+    switch_drain(collector, false);
+}
+
+static int resume(struct collector *collector, struct error *err __attribute__((unused)))
+{
+    perf_timers_switch(&perf_of(collector)->timers, true);
+    switch_drain(collector, true);
+    return 0;
+}
+
+static void free_perf(struct collector *collector)
+{
+    perf_timers_close(&perf_of(collector)->timers);
+    close_fd(&collector->fd);
+}
+
+struct collector *perf_collector_new(const struct collector_options *options, struct error *err)
+{
+    static const struct backend backend = {attach, begin,       drain,     counters, stop_timers,
+                                           resume, stop_timers, free_perf, NULL,     NULL};
+    if (options->count_calls) {
+        error_set(err, ERROR_FAILURE, 0,
+                  "--progress-function needs the BPF backend, and so root; use --progress");
+        return NULL;
+    }
+    struct perf_collector *perf = xcalloc(1, sizeof *perf);
+    perf->base =
+        (struct collector){.backend = &backend,
+                           .options = *options,
+                           .facts = {.name = "perf"},
+                           .fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
+    return &perf->base;
+}

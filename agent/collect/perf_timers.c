@@ -1,0 +1,171 @@
+#include "collect/perf_timers.h"
+
+#include "base/alloc.h"
+#include "host/topology.h"
+
+#include <asm/perf_regs.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Of locked memory, of which a user has little. It holds a fifth of a second. */
+#define DEFAULT_RING_BYTES ((size_t)32 << 10)
+#define MAX_PROGRAMS 65536
+
+/* The kernel gives them in its own order: ax, bx, cx, dx, si, di, bp, sp, then r8 to r15. */
+#define REGISTER_MASK (0xffULL | 0xffULL << PERF_REG_X86_R8)
+static const uint8_t place_of_register[EASEY_REGISTERS] = {0, 2, 3,  1,  7,  6,  4,  5,
+                                                           8, 9, 10, 11, 12, 13, 14, 15};
+
+union record {
+    struct perf_event_header header;
+    struct {
+        struct perf_event_header header;
+        uint64_t ip;
+        uint32_t pid, tid, cpu, unused;
+        uint64_t abi;
+        uint64_t registers[EASEY_REGISTERS];
+    } sample;
+    struct {
+        struct perf_event_header header;
+        uint32_t pid, parent_pid, tid;
+    } task;
+    struct {
+        struct perf_event_header header;
+        uint64_t id, count;
+    } lost;
+};
+
+static int map_ring(struct perf_timers *timers, int fd)
+{
+    size_t bytes = (size_t)sysconf(_SC_PAGESIZE) + timers->ring_bytes;
+    void *ring = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (ring == MAP_FAILED)
+        return -1;
+    *LIST_ADD(&timers->rings) = ring;
+    return 0;
+}
+
+static int open_on_cpu(struct perf_timers *timers, const struct pid_list *threads, int cpu,
+                       struct perf_event_attr *timer, struct error *err)
+{
+    int first = -1;
+    for (size_t i = 0; i < threads->count; i++) {
+        int fd = (int)syscall(SYS_perf_event_open, timer, threads->items[i], cpu, -1,
+                              PERF_FLAG_FD_CLOEXEC);
+        if (fd < 0 && errno == ESRCH)
+            continue;
+        if (fd < 0)
+            return fail_errno(err, "perf_event_open");
+        *LIST_ADD(&timers->fds) = fd;
+        if ((first < 0 ? map_ring(timers, fd) : ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first)) < 0)
+            return fail(err, "there is no locked memory left for samples; raise \"ulimit -l\", or "
+                             "lower --buffer-kib");
+        first = first < 0 ? fd : first;
+    }
+    return 0;
+}
+
+int perf_timers_open(struct perf_timers *timers, const struct pid_list *threads, bool at_once,
+                     size_t ring_bytes, struct error *err)
+{
+    struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof timer,
+                                    .config = PERF_COUNT_SW_CPU_CLOCK,
+                                    .sample_period = 1000000000 / EASEY_SAMPLE_HZ,
+                                    .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                                   PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER,
+                                    .sample_regs_user = REGISTER_MASK,
+                                    .disabled = !at_once,
+                                    .enable_on_exec = !at_once,
+                                    .inherit = 1,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1,
+                                    .task = 1,
+                                    .comm = 1,
+                                    .comm_exec = 1};
+    CLEANUP(cpu_list_free) struct cpu_list online = {0};
+    if (cpu_list_read("/sys/devices/system/cpu/online", &online, err) < 0)
+        return -1;
+    timers->ring_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    while (timers->ring_bytes < (ring_bytes ? ring_bytes / online.count : DEFAULT_RING_BYTES))
+        timers->ring_bytes *= 2;
+    for (size_t i = 0; i < online.count; i++)
+        if (open_on_cpu(timers, threads, online.items[i], &timer, err) < 0)
+            return -1;
+    return 0;
+}
+
+void perf_timers_switch(const struct perf_timers *timers, bool on)
+{
+    for (size_t i = 0; i < timers->fds.count; i++)
+        ioctl(timers->fds.items[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static uintptr_t program_of(const struct perf_timers *timers, uint32_t pid)
+{
+    return (uintptr_t)map_get(&timers->programs, pid);
+}
+
+static void take(struct perf_timers *timers, const union record *record,
+                 const struct collector_options *options)
+{
+    if (record->header.type == PERF_RECORD_SAMPLE) {
+        struct easey_sample sample = {.ip = record->sample.ip,
+                                      .pid = record->sample.pid,
+                                      .tid = record->sample.tid,
+                                      .exec_id = (uint32_t)program_of(timers, record->sample.pid),
+                                      .cpu = (uint16_t)record->sample.cpu,
+                                      .activity = EASEY_ACTIVITY_USER};
+        for (size_t i = 0; i < EASEY_REGISTERS; i++)
+            sample.registers[i] = record->sample.registers[place_of_register[i]];
+        options->on_sample(options->context, &sample);
+    } else if (record->header.type == PERF_RECORD_LOST) {
+        timers->lost_samples += (double)record->lost.count;
+    } else if (record->header.type == PERF_RECORD_FORK) {
+        timers->new_threads++;
+        timers->new_processes += record->task.pid == record->task.tid;
+    } else if (record->header.type == PERF_RECORD_COMM &&
+               record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+        if (timers->programs.count >= MAX_PROGRAMS)
+            map_clear(&timers->programs, NULL);
+        map_put(&timers->programs, record->task.pid,
+                (void *)(program_of(timers, record->task.pid) + 1));
+    }
+}
+
+void perf_timers_drain(struct perf_timers *timers, const struct collector_options *options)
+{
+    for (size_t i = 0; i < timers->rings.count; i++) {
+        struct perf_event_mmap_page *ring = timers->rings.items[i];
+        const char *data = (const char *)ring + ring->data_offset;
+        uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+        for (uint64_t tail = ring->data_tail; tail < head;) {
+            union record record = {.sample = {.ip = 0}};
+            size_t at = tail % timers->ring_bytes;
+            memcpy(&record.header, data + at, sizeof record.header);
+            size_t size = record.header.size < sizeof record ? record.header.size : sizeof record;
+            size_t before_wrap = size < timers->ring_bytes - at ? size : timers->ring_bytes - at;
+            memcpy(mempcpy(&record, data + at, before_wrap), data, size - before_wrap);
+            tail += record.header.size;
+            take(timers, &record, options);
+        }
+        __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+    }
+}
+
+void perf_timers_close(struct perf_timers *timers)
+{
+    for (size_t i = 0; i < timers->rings.count; i++)
+        munmap(timers->rings.items[i], (size_t)sysconf(_SC_PAGESIZE) + timers->ring_bytes);
+    for (size_t i = 0; i < timers->fds.count; i++)
+        close(timers->fds.items[i]);
+    free(timers->rings.items);
+    free(timers->fds.items);
+    map_clear(&timers->programs, NULL);
+    *timers = (struct perf_timers){.ring_bytes = 0};
+}

@@ -1,0 +1,29 @@
+/* Timers on the user's own threads, whose samples come through a ring for each CPU. */
+#pragma once
+
+#include "base/map.h"
+#include "collect/collector.h"
+
+/* Starts zeroed. */
+struct perf_timers {
+    struct {
+        int *items;
+        size_t count;
+    } fds;
+    struct {
+        void **items;
+        size_t count;
+    } rings;
+    size_t ring_bytes;
+    struct map programs; /* for each process, a count of its execs */
+    double lost_samples;
+    double new_threads;
+    double new_processes;
+};
+
+/* Children inherit them. They start at once, or else at the next exec. Sets errno. */
+int perf_timers_open(struct perf_timers *timers, const struct pid_list *threads, bool at_once,
+                     size_t ring_bytes, struct error *err);
+void perf_timers_switch(const struct perf_timers *timers, bool on);
+void perf_timers_drain(struct perf_timers *timers, const struct collector_options *options);
+void perf_timers_close(struct perf_timers *timers);

@@ -1,0 +1,77 @@
+#include "host/family.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DEPTH 256
+
+/* Only their addresses matter. */
+static char member, stranger;
+
+char task_stat(const char *directory, double columns[STAT_COLUMNS])
+{
+    AUTO_FREE char *path = xformat("%s/stat", directory);
+    AUTO_FREE char *text = file_peek(AT_FDCWD, path);
+    /* The name before it can hold anything. */
+    char *rest = strrchr(text, ')');
+    if (!rest || strlen(rest) < 4)
+        return 0;
+    char state = rest[2];
+    rest += 3;
+    for (size_t i = STAT_PARENT; i < STAT_COLUMNS; i++)
+        columns[i] = strtod(rest, &rest);
+    return state;
+}
+
+static char *kinship(struct family *family, pid_t pid, int depth)
+{
+    double columns[STAT_COLUMNS];
+    char *found = pid == family->root ? &member : map_get(&family->known, (uint64_t)pid);
+    if (found)
+        return found;
+    AUTO_FREE char *directory = xformat("/proc/%d", pid);
+    if (pid == 0 || depth == MAX_DEPTH)
+        return &stranger;
+    /* If its parent has just gone, it has another by the next scan. */
+    found = task_stat(directory, columns) ? kinship(family, (pid_t)columns[STAT_PARENT], depth + 1)
+                                          : NULL;
+    if (found)
+        map_put(&family->known, (uint64_t)pid, found);
+    return found;
+}
+
+struct pid_list family_members(struct family *family)
+{
+    struct pid_list members = {0};
+    struct map alive = {0};
+    DIR *proc = family->root > 0 ? opendir("/proc") : NULL;
+    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        char *found = pid > 0 ? kinship(family, pid, 0) : NULL;
+        if (found)
+            map_put(&alive, (uint64_t)pid, found);
+        if (found == &member && (pid != family->root || family->includes_root))
+            *LIST_ADD(&members) = pid;
+    }
+    if (proc)
+        closedir(proc);
+    family_free(family);
+    family->known = alive;
+    return members;
+}
+
+bool family_descends(pid_t pid, pid_t ancestor)
+{
+    CLEANUP(family_free) struct family family = {.root = ancestor};
+    return kinship(&family, pid, 0) == &member;
+}
+
+void family_free(struct family *family)
+{
+    map_clear(&family->known, NULL);
+}

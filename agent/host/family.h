@@ -1,0 +1,28 @@
+/* A process's descendants, for where there is no cgroup to list them. */
+#pragma once
+
+#include "base/map.h"
+#include "host/cgroup.h"
+
+/* Starts zeroed, but for the first two. */
+struct family {
+    pid_t root;
+    bool includes_root;
+    struct map known; /* every process of the last scan, so that each is read only once */
+};
+
+/* A member that is orphaned stays one. The caller frees `items`. */
+struct pid_list family_members(struct family *family);
+bool family_descends(pid_t pid, pid_t ancestor);
+void family_free(struct family *family);
+
+/* The columns of /proc/PID/stat, by their numbers in proc(5). */
+enum stat_column {
+    STAT_PARENT = 4,
+    STAT_MINOR_FAULTS = 10, /* then those of its children, and the same two for major faults */
+    STAT_USER_TICKS = 14,   /* then in the system, and the same two for its children */
+    STAT_COLUMNS = 18,
+};
+
+/* Gives the state's letter, or 0 if the task has gone. */
+char task_stat(const char *directory, double columns[STAT_COLUMNS]);

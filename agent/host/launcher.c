@@ -1,0 +1,106 @@
+#include "host/launcher.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define SIGN_OFF_MS 500
+
+/* -1 unless it is a whole number. */
+static int number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+    char *end = NULL;
+    long number = text ? strtol(text, &end, 10) : -1;
+    return text && *text && !*end && number >= 0 && number <= INT_MAX ? (int)number : -1;
+}
+
+struct launcher launcher_detect(void)
+{
+    /* A batch script has Slurm's rank too, but no step. */
+    static const char *const pairs[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"},
+                                           {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+    int fd = number_in("PMI_FD");
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        struct launcher found = {number_in(pairs[i][0]), number_in(pairs[i][1]),
+                                 fcntl(fd, F_GETFD) < 0 ? -1 : fd};
+        if (found.rank >= 0 && found.rank < found.size)
+            return found;
+    }
+    return (struct launcher){.pmi_fd = -1};
+}
+
+static const char *variable_or_empty(const char *name)
+{
+    return getenv(name) ? getenv(name) : "";
+}
+
+char *launcher_name(const struct launcher *launcher)
+{
+    /* Hydra gives a launch no name, but on one node its proxy's id is as good. */
+    struct ucred proxy = {0};
+    if (number_in("MPI_LOCALNRANKS") == launcher->size)
+        getsockopt(launcher->pmi_fd, SOL_SOCKET, SO_PEERCRED, &proxy, &(socklen_t){sizeof proxy});
+    bool by_srun = !getenv("OMPI_COMM_WORLD_RANK") && !getenv("MPI_LOCALNRANKS");
+    return xformat("%d %d %s %s %s", launcher->size, proxy.pid, variable_or_empty("PMIX_NAMESPACE"),
+                   variable_or_empty("SLURM_JOB_ID"),
+                   by_srun ? variable_or_empty("SLURM_STEP_ID") : "");
+}
+
+bool launcher_needs(const char *variable)
+{
+    static const char *const prefixes[] = {
+        "PMI_",   "PMI2_", "PMIX_",  "OMPI_",  "PRTE_", "ORTE_", "MPI_",  "MPIR_", "MPICH_",
+        "I_MPI_", "MV2_",  "HYDRA_", "SLURM_", "UCX_",  "FI_",   "PSM2_", "PSM3_", "SLINGSHOT_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(variable, prefixes[i]))
+            return !text_after(variable, "SLURM_JWT=");
+    return false;
+}
+
+void launcher_sign_off(const struct launcher *launcher)
+{
+    static const char goodbye[] = "cmd=finalize\n";
+    char answer[256];
+    if (getenv("MPI_LOCALNRANKS") &&
+        send(launcher->pmi_fd, goodbye, sizeof goodbye - 1, MSG_NOSIGNAL) > 0 &&
+        poll(&(struct pollfd){launcher->pmi_fd, POLLIN, 0}, 1, SIGN_OFF_MS) > 0)
+        recv(launcher->pmi_fd, answer, sizeof answer, MSG_DONTWAIT);
+}
+
+static bool takes_value(const char *option)
+{
+    static const char valued[] =
+        " --account --chdir --constraint --cpu-bind --cpus-per-task --error "
+        "--exclude --export --gpus --gres --job-name --jobid --mem --mem-per-cpu "
+        "--mpi --nodelist --nodes --ntasks --ntasks-per-node --output "
+        "--partition --qos --reservation --time --distribution ";
+    AUTO_FREE char *word = xformat(" %s ", option);
+    return strlen(option) == 2 ? strchr("ACDGJNcemnopqtwx", option[1]) != NULL
+                               : strstr(valued, word) != NULL;
+}
+
+char *launcher_rewrite(const struct strings *command)
+{
+    const char *slash = strrchr(command->items[0], '/');
+    if (!text_is(slash ? slash + 1 : command->items[0], "srun"))
+        return NULL;
+    size_t program = 1;
+    while (program < command->count && command->items[program][0] == '-')
+        program += takes_value(command->items[program]) ? 2 : 1;
+    CLEANUP(strings_free) struct strings words = {0};
+    for (size_t i = 0; i < command->count; i++) {
+        if (i == program)
+            strings_add(&words, "easey-probe exec --");
+        strings_take(&words, text_quoted(command->items[i]));
+    }
+    return strings_join(&words, " ");
+}

@@ -1,0 +1,65 @@
+#include "host/scope.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+
+struct pid_list scope_members(struct scope *scope)
+{
+    return scope->cgroup.fd >= 0 ? cgroup_members(&scope->cgroup) : family_members(&scope->family);
+}
+
+pid_t scope_any_member(struct scope *scope)
+{
+    struct pid_list members = scope_members(scope);
+    pid_t first = members.count ? members.items[0] : 0;
+    free(members.items);
+    return scope->family.includes_root ? scope->family.root : first;
+}
+
+bool scope_is_empty(struct scope *scope)
+{
+    if (scope->unified)
+        return cgroup_wait_empty(&scope->cgroup, 0);
+    struct pid_list members = scope_members(scope);
+    bool empty = true;
+    for (size_t i = 0; i < members.count && empty; i++) {
+        double columns[STAT_COLUMNS];
+        AUTO_FREE char *directory = xformat("/proc/%d", members.items[i]);
+        char state = task_stat(directory, columns);
+        empty = state == 0 || state == 'Z';
+    }
+    free(members.items);
+    return empty;
+}
+
+bool scope_wait_empty(struct scope *scope, double seconds)
+{
+    if (scope->unified)
+        return cgroup_wait_empty(&scope->cgroup, seconds);
+    for (double deadline = clock_seconds() + seconds; !scope_is_empty(scope); poll(NULL, 0, 2))
+        if (clock_seconds() >= deadline)
+            return false;
+    return true;
+}
+
+void scope_signal(struct scope *scope, int signal_number)
+{
+    if (scope->cgroup.fd >= 0) {
+        cgroup_signal(&scope->cgroup, signal_number);
+        return;
+    }
+    struct pid_list members = family_members(&scope->family);
+    for (size_t i = 0; i < members.count; i++)
+        kill(members.items[i], signal_number);
+    free(members.items);
+}
+
+void scope_free(struct scope *scope)
+{
+    close_fd(&scope->cgroup.fd);
+    family_free(&scope->family);
+}

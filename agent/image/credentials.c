@@ -1,0 +1,179 @@
+#include "image/credentials.h"
+
+#include "base/json.h"
+#include "base/program.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <openssl/evp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HUB_SERVER "https://index.docker.io/v1/"
+#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+
+static void add_under(struct strings *files, const char *variable, const char *path)
+{
+    const char *base = getenv(variable);
+    if (base && *base)
+        strings_take(files, xformat("%s%s", base, path));
+}
+
+static void list_files(struct strings *files)
+{
+    add_under(files, "REGISTRY_AUTH_FILE", "");
+    add_under(files, "XDG_RUNTIME_DIR", "/containers/auth.json");
+    strings_take(files, xformat("/run/containers/%u/auth.json", geteuid()));
+    add_under(files, "XDG_CONFIG_HOME", "/containers/auth.json");
+    add_under(files, "HOME", "/.config/containers/auth.json");
+    add_under(files, "DOCKER_CONFIG", "/config.json");
+    add_under(files, "HOME", "/.docker/config.json");
+    add_under(files, "HOME", "/.apptainer/docker-config.json");
+    add_under(files, "HOME", "/.singularity/docker-config.json");
+}
+
+/* "HOST" or "HOST/NAMESPACE", with a slash at the end. A key that is a URL names only a host. */
+static char *normalised(const char *key)
+{
+    const char *scheme_end = strstr(key, "://");
+    const char *host = scheme_end ? scheme_end + 3 : key;
+    int length = (int)(scheme_end ? strcspn(host, "/") : strlen(host));
+    AUTO_FREE char *name =
+        xformat("%.*s%s", length, host, length && host[length - 1] == '/' ? "" : "/");
+    if (text_is(name, "index.docker.io/") || text_is(name, "registry-1.docker.io/"))
+        return xstrdup("docker.io/");
+    return take_pointer(&name);
+}
+
+/* The member whose key is the longest start of the repository's name. */
+static json_object *best_match(json_object *table, const struct reference *reference)
+{
+    AUTO_FREE char *host = normalised(reference->host);
+    AUTO_FREE char *repository = xformat("%s%s/", host, reference->path);
+    json_object *best = NULL;
+    size_t longest = 0;
+    if (!table)
+        return NULL;
+    json_object_object_foreach (table, key, member) {
+        AUTO_FREE char *prefix = normalised(key);
+        if (text_after(repository, prefix) && strlen(prefix) > longest) {
+            best = member;
+            longest = strlen(prefix);
+        }
+    }
+    return best;
+}
+
+static void set_password(struct credentials *credentials, const char *user, const char *secret)
+{
+    if (!user || !secret || !*secret)
+        return;
+    if (text_is(user, "<token>")) {
+        credentials->refresh_token = xstrdup(secret);
+        return;
+    }
+    AUTO_FREE char *pair = xformat("%s:%s", user, secret);
+    credentials->basic = xcalloc(2 * strlen(pair) + 4, 1);
+    EVP_EncodeBlock((unsigned char *)credentials->basic, (unsigned char *)pair, (int)strlen(pair));
+}
+
+static int ask_helper(const char *helper, const struct reference *reference,
+                      struct credentials *credentials, struct error *err)
+{
+    AUTO_FREE char *name = xformat("docker-credential-%s", helper);
+    AUTO_FREE char *path = strchr(helper, '/') ? NULL : program_find(name);
+    CLEANUP(buffer_free) struct buffer answer = {0};
+    AUTO_JSON json_object *json = NULL;
+    if (!path)
+        return fail(err, "it names %s, which is not installed; install that, or log in again",
+                    name);
+    bool hub = text_after(reference->full, "docker.io/");
+    struct program_request request = {.arguments = (const char *[]){path, "get", NULL},
+                                      .input = hub ? HUB_SERVER : reference->host};
+    if (program_run(&request, &answer, err) < 0)
+        return answer.data && strstr(answer.data, "not found")
+                   ? 0
+                   : fail_context(err, "%s failed", name);
+    if (json_parse(answer.data, answer.size, &json, err) < 0)
+        return fail(err, "%s did not answer with JSON", name);
+    set_password(credentials, json_string(json, "Username"), json_string(json, "Secret"));
+    return 0;
+}
+
+static int read_entry(json_object *entry, struct credentials *credentials, struct error *err)
+{
+    const char *token = json_string_or(entry, "identitytoken", NULL);
+    const char *encoded = json_string_or(entry, "auth", NULL);
+    if (token)
+        credentials->refresh_token = xstrdup(token);
+    else if (encoded && encoded[strspn(encoded, BASE64)])
+        return fail(err, "its \"auth\" for this registry is not base64; log in again");
+    else if (encoded)
+        credentials->basic = xstrdup(encoded);
+    else
+        set_password(credentials, json_string(entry, "username"), json_string(entry, "password"));
+    return 0;
+}
+
+static int read_file(const char *path, const struct reference *reference,
+                     struct credentials *credentials, struct error *err)
+{
+    AUTO_JSON json_object *json = NULL;
+    if (json_read(path, &json, err) < 0)
+        return -1;
+    const char *helper = json_object_get_string(
+        best_match(json_member(json, "credHelpers", json_type_object), reference));
+    int result =
+        helper ? 0
+               : read_entry(best_match(json_member(json, "auths", json_type_object), reference),
+                            credentials, err);
+    if (!helper && result == 0 && !credentials->basic && !credentials->refresh_token)
+        helper = json_string_or(json, "credsStore", NULL);
+    if (helper)
+        result = ask_helper(helper, reference, credentials, err);
+    return result < 0 ? fail_context(err, "%s", path) : 0;
+}
+
+int credentials_find(const char *authfile, const struct reference *reference,
+                     struct credentials *credentials, struct error *err)
+{
+    CLEANUP(strings_free) struct strings files = {0};
+    if (authfile)
+        strings_add(&files, authfile);
+    else
+        list_files(&files);
+    for (size_t i = 0; i < files.count && !credentials->source; i++) {
+        if (!authfile && access(files.items[i], R_OK) < 0)
+            continue;
+        if (read_file(files.items[i], reference, credentials, err) < 0)
+            return -1;
+        if (credentials->basic || credentials->refresh_token)
+            credentials->source = xstrdup(files.items[i]);
+    }
+    return 0;
+}
+
+void credentials_free(struct credentials *credentials)
+{
+    free(credentials->basic);
+    free(credentials->refresh_token);
+    free(credentials->source);
+    *credentials = (struct credentials){0};
+}
+
+void credentials_list_authorities(const char *host, struct strings *files)
+{
+    CLEANUP(strings_free) struct strings homes = {0};
+    add_under(&homes, "HOME", "/.config/containers");
+    strings_add(&homes, "/etc/containers");
+    strings_add(&homes, "/etc/docker");
+    for (size_t i = 0; i < homes.count; i++) {
+        AUTO_FREE char *directory = xformat("%s/certs.d/%s", homes.items[i], host);
+        CLEANUP(strings_free) struct strings names = {0};
+        dir_list(AT_FDCWD, directory, &names);
+        for (size_t j = 0; j < names.count; j++)
+            if (text_ends_with(names.items[j], ".crt"))
+                strings_take(files, xformat("%s/%s", directory, names.items[j]));
+    }
+}

@@ -1,0 +1,156 @@
+#include "image/sif.h"
+
+#include "base/program.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "host/identity.h"
+#include "image/cache.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_OBJECTS 1024
+#define TYPE_PARTITION 0x4004
+#define PRIMARY_SYSTEM 2
+#define SQUASHFS 1
+#define ARCH_AMD64 "02"
+#define RUNSCRIPT "/.singularity.d/runscript"
+/* Where the unpacker finds the file, which it may not be able to reach by name. */
+#define PASSED_FD 9
+
+struct __attribute__((packed)) sif_header {
+    char launch_line[32];
+    char magic[10];
+    char version[3];
+    char arch[3];
+    uint8_t id[16];
+    int64_t created, modified;
+    int64_t free_objects, objects, objects_offset;
+};
+
+struct __attribute__((packed)) sif_object {
+    int32_t type;
+    uint8_t used;
+    uint32_t id, group, link;
+    int64_t offset, size, padded_size, created, modified, uid, gid;
+    char name[128];
+    int32_t file_system, role;
+    char arch[3];
+    char rest[373];
+};
+
+static int find_partition(int fd, struct sif_object *object, struct error *err)
+{
+    struct sif_header header;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.magic, "SIF_MAGIC", sizeof header.magic) != 0)
+        return fail_input(err, "it is not a SIF file; build one with \"apptainer build\"");
+    for (int64_t i = 0; i < header.objects && i < MAX_OBJECTS && header.objects_offset < INT32_MAX;
+         i++) {
+        if (pread(fd, object, sizeof *object,
+                  header.objects_offset + i * (int64_t)sizeof *object) != sizeof *object ||
+            !object->used || object->type != TYPE_PARTITION || object->role != PRIMARY_SYSTEM)
+            continue;
+        if (object->file_system != SQUASHFS)
+            return fail(
+                err, "its file system is encrypted or not SquashFS; build it again without that");
+        if (memcmp(object->arch, ARCH_AMD64, 2) != 0)
+            return fail(err, "it is not for x86-64; use one built for linux/amd64");
+        return 0;
+    }
+    return fail_input(err, "it has no root file system; build it with \"apptainer build\"");
+}
+
+/* Apptainer brings its own. */
+static char *find_unsquashfs(void)
+{
+    char *path = program_find("unsquashfs");
+    AUTO_FREE char *apptainer = path ? NULL : program_find("apptainer");
+    if (!apptainer)
+        return path;
+    AUTO_FREE char *own = xformat("%.*s/../libexec/apptainer/bin/unsquashfs",
+                                  (int)(strrchr(apptainer, '/') - apptainer), apptainer);
+    return access(own, X_OK) == 0 ? take_pointer(&own) : NULL;
+}
+
+struct extraction {
+    int fd;
+    int64_t offset;
+    int directory;
+    struct identity identity;
+};
+
+/* The file is untrusted, so it is not unpacked as root. */
+static int prepare(const void *context)
+{
+    const struct extraction *job = context;
+    struct error ignored;
+    if (fchdir(job->directory) < 0 || dup2(job->fd, PASSED_FD) < 0 ||
+        fcntl(PASSED_FD, F_SETFD, 0) < 0)
+        return -1;
+    umask(022);
+    return identity_become(&job->identity, &ignored);
+}
+
+static int extract(const char *partial, void *context, struct error *err)
+{
+    struct extraction *job = context;
+    AUTO_FREE char *program = find_unsquashfs();
+    AUTO_FREE char *offset = xformat("%" PRId64, job->offset);
+    AUTO_FREE char *file = xformat("/proc/self/fd/%d", PASSED_FD);
+    CLEANUP(buffer_free) struct buffer output = {0};
+    if (!program)
+        return fail(err, "unpacking it takes unsquashfs; install squashfs-tools");
+    AUTO_CLOSE int directory = mkdir(partial, 0755) < 0 ? -1 : open(partial, O_RDONLY | O_CLOEXEC);
+    if (directory < 0 || fchown(directory, job->identity.uid, job->identity.gid) < 0)
+        return fail_errno(err, "cannot make %s", partial);
+    job->directory = directory;
+    /* Device files, which only root could make, are errors that do not count. */
+    struct program_request request = {
+        .arguments =
+            (const char *[]){program, "-quiet", "-no-progress", "-no-xattrs", "-no-exit-code",
+                             "-force", "-offset", offset, "-dest", ".", file, NULL},
+        .prepare = prepare,
+        .context = job};
+    if (program_run(&request, &output, err) == 0)
+        return 0;
+    if (strstr(err->text, strerror(ENOSPC)) || strstr(err->text, strerror(EDQUOT)))
+        err->number = ENOSPC;
+    else
+        error_suffix(err, "check that it is whole, and that %s may read it", job->identity.name);
+    return fail_context(err, "unsquashfs failed");
+}
+
+void sif_set_entrypoint(struct image *image)
+{
+    AUTO_CLOSE int root = open(image->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int run = tree_open_file(root, RUNSCRIPT);
+    if (run < 0)
+        return;
+    strings_add(&image->entrypoint, RUNSCRIPT);
+    image->environment_scripts = "/.singularity.d/env/*.sh";
+}
+
+int sif_open(const char *name, const struct image_options *options, struct image *image,
+             struct error *err)
+{
+    struct sif_object partition;
+    image->name = realpath(name, NULL);
+    AUTO_CLOSE int fd = image->name ? file_open_regular(AT_FDCWD, image->name) : -1;
+    if (fd < 0)
+        return fail_input(err, "%s; check the path", strerror(errno));
+    if (find_partition(fd, &partition, err) < 0)
+        return -1;
+    AUTO_FREE char *version = cache_file_version(fd);
+    struct digest key = digest_sha256(version, strlen(version));
+    struct extraction job = {fd, partition.offset, -1, identity_for_containers()};
+    image->root = xformat("%s/roots/%s", options->cache, digest_hex(&key));
+    if (cache_build(image->root, &(struct builder){extract, &job, .resumes = false}, err) < 0)
+        return -1;
+    sif_set_entrypoint(image);
+    return 0;
+}

@@ -1,0 +1,61 @@
+/* A stage for a setuid runtime, which makes the mounts itself. */
+#include "launch/gate.h"
+#include "launch/stage.h"
+
+#include "base/alloc.h"
+#include "base/program.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_COPY_BYTES (1024.0 * 1024 * 1024)
+
+static int copy_input(const char *source, const char *target, struct error *err)
+{
+    AUTO_FREE char *cp = program_find("cp");
+    CLEANUP(buffer_free) struct buffer output = {0};
+    if (tree_bytes(AT_FDCWD, source) > MAX_COPY_BYTES)
+        return fail(
+            err,
+            "without user namespaces the input is copied, and %s is over %s; give a smaller "
+            "--input, and show the rest with --mount",
+            source, text_size(MAX_COPY_BYTES).text);
+    struct program_request request = {
+        .arguments = (const char *[]){cp ? cp : "/bin/cp", "-RP", "--preserve=mode,timestamps",
+                                      "--reflink=auto", source, target, NULL}};
+    return program_run(&request, &output, err) < 0 ? fail_context(err, "cannot copy %s", source)
+                                                   : 0;
+}
+
+int stage_link(struct keeper *keeper, struct error *err)
+{
+    const struct launch_plan *plan = keeper->plan;
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *path =
+        xformat("%s/easey-stage.XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
+    if (!mkdtemp(path))
+        return fail_errno(err, "cannot make %s", path);
+    keeper->stage = take_pointer(&path);
+    AUTO_CLOSE int stage = open(keeper->stage, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (mkdirat(stage, STAGE_RUNTIME, 0700) < 0 || symlinkat(plan->root, stage, STAGE_ROOT) < 0 ||
+        gate_write_program(stage, &GATE_PATH[1]) < 0)
+        return fail_errno(err, "cannot write in %s", keeper->stage);
+    for (size_t i = 0; i < plan->mounts.count; i++) {
+        const struct mount_request *request = &plan->mounts.items[i];
+        AUTO_FREE char *target = xformat("%s/" STAGE_MOUNT, keeper->stage, i);
+        if (request->mode == MOUNT_SCRATCH && copy_input(request->source, target, err) < 0)
+            return -1;
+        if (request->mode != MOUNT_SCRATCH && symlink(request->source, target) < 0)
+            return fail_errno(err, "cannot write in %s", keeper->stage);
+    }
+    return 0;
+}
+
+void stage_remove(const struct keeper *keeper)
+{
+    if (keeper->stage && !keeper->namespaces)
+        tree_remove(AT_FDCWD, keeper->stage);
+}

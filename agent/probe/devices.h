@@ -1,0 +1,13 @@
+/* What a container needs of the host to use its GPUs, or to be a rank of an MPI job. */
+#pragma once
+
+#include "host/launcher.h"
+#include "image/image.h"
+#include "launch/launch.h"
+
+/* Adds the device files and the driver's libraries. Fails if the node has no GPU. */
+int devices_add_gpus(struct launch_plan *plan, struct error *err);
+/* Adds the launcher's variables and sockets, shared memory, and the fabric's device files. */
+void devices_add_launcher(const struct launcher *launcher, struct launch_plan *plan);
+/* "CUDA" or "ROCm" if the image is built on one of them; else NULL. */
+const char *devices_gpu_toolkit(const struct image *image);

@@ -1,0 +1,102 @@
+#include "probe/ranks.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/map.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PATIENCE_SECONDS 10.0
+#define POLL_MS 20
+
+bool ranks_lead(const struct ranks *ranks)
+{
+    return !ranks->directory || ranks->launcher.rank == 0;
+}
+
+void ranks_join(struct ranks *ranks, const char *store, const struct strings *command)
+{
+    struct error ignored;
+    if (ranks->launcher.size < 2)
+        return;
+    AUTO_FREE char *name = launcher_name(&ranks->launcher);
+    uint64_t key = map_key(0, name);
+    for (size_t i = 0; i < command->count; i++)
+        key = map_key(key, command->items[i]);
+    ranks->directory = xformat("%s/launches/%016" PRIx64, store, key);
+    if (ranks_lead(ranks))
+        ranks_dismiss(ranks);
+    dir_make(ranks->directory, 0700, &ignored);
+}
+
+void ranks_free(struct ranks *ranks)
+{
+    free_pointer(&ranks->directory);
+}
+
+static char *part_path(const struct ranks *ranks, int rank)
+{
+    return xformat("%s/%d", ranks->directory, rank);
+}
+
+/* Opened, since a network file system may answer a plain look-up from its cache. */
+static bool is_there(const struct ranks *ranks, const char *name)
+{
+    AUTO_CLOSE int directory = open(ranks->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return faccessat(directory, name, F_OK, 0) == 0;
+}
+
+void ranks_gather(const struct ranks *ranks, bool stop_them, struct rank_parts *parts)
+{
+    struct error ignored;
+    AUTO_FREE char *stop = ranks->directory ? xformat("%s/stop", ranks->directory) : NULL;
+    if (stop && stop_them && dir_make(ranks->directory, 0700, &ignored) == 0)
+        file_replace(stop, "", &ignored);
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
+    for (int rank = 1; ranks->directory && rank < ranks->launcher.size; rank++) {
+        AUTO_FREE char *name = xformat("%d", rank);
+        AUTO_FREE char *path = part_path(ranks, rank);
+        struct rank_part part;
+        while (!is_there(ranks, name) && clock_seconds() < deadline)
+            poll(NULL, 0, POLL_MS);
+        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd >= 0 && read(fd, &part, sizeof part) == sizeof part)
+            *LIST_ADD(parts) = part;
+    }
+}
+
+void ranks_dismiss(const struct ranks *ranks)
+{
+    if (ranks->directory)
+        tree_remove(AT_FDCWD, ranks->directory);
+}
+
+bool ranks_told_to_stop(const struct ranks *ranks)
+{
+    return is_there(ranks, "stop");
+}
+
+void ranks_hand_in(const struct ranks *ranks, const struct rank_part *part)
+{
+    struct error ignored;
+    AUTO_FREE char *path = part_path(ranks, ranks->launcher.rank);
+    AUTO_FREE char *partial = xformat("%s.partial", path);
+    dir_make(ranks->directory, 0700, &ignored);
+    int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd >= 0 && (fd_write_all(fd, part, sizeof *part) | close(fd)) == 0)
+        rename(partial, path);
+}
+
+void ranks_await_dismissal(const struct ranks *ranks)
+{
+    AUTO_FREE char *name = xformat("%d", ranks->launcher.rank);
+    for (double deadline = clock_seconds() + 2 * PATIENCE_SECONDS;
+         is_there(ranks, name) && clock_seconds() < deadline;)
+        poll(NULL, 0, POLL_MS);
+}

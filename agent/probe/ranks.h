@@ -1,0 +1,40 @@
+/*
+ * Probes that a launcher started as ranks of one job. They meet in a directory of the store: the
+ * first says when to stop, the others leave their parts, and it reports for all.
+ */
+#pragma once
+
+#include "easey/balance.h"
+#include "easey/timeline.h"
+#include "host/launcher.h"
+
+struct ranks {
+    struct launcher launcher;
+    char *directory; /* NULL if we are alone */
+};
+
+struct rank_part {
+    struct slice steady;
+    double peak_bytes;
+    char node[72];
+};
+
+struct rank_parts {
+    struct rank_part *items;
+    size_t count;
+};
+
+void ranks_join(struct ranks *ranks, const char *store, const struct strings *command);
+void ranks_free(struct ranks *ranks);
+/* False for all but the first rank. */
+bool ranks_lead(const struct ranks *ranks);
+
+/* For the first. It gives up on parts that have not come within ten seconds. */
+void ranks_gather(const struct ranks *ranks, bool stop_them, struct rank_parts *parts);
+void ranks_dismiss(const struct ranks *ranks);
+
+/* For the others. One that stopped its payload waits to be dismissed, or its exit would end the
+ * job. */
+bool ranks_told_to_stop(const struct ranks *ranks);
+void ranks_hand_in(const struct ranks *ranks, const struct rank_part *part);
+void ranks_await_dismissal(const struct ranks *ranks);
