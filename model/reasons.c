@@ -25,7 +25,7 @@ static void explain_unknown(const struct slice *basis, struct reasons *reasons)
     double samples = slice_samples(basis);
     if (samples > 100 && basis->blind_samples > samples / 2)
         say(reasons,
-            "Too few samples could be read: %.0f of %.0f were lost, or in processes that "
+            "Too few samples could be read: %.0f of %.0f were missed, or in processes that "
             "ended too soon.",
             basis->blind_samples, samples);
     else

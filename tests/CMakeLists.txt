@@ -10,6 +10,7 @@ target_link_libraries(kernel PRIVATE m Threads::Threads)
 add_executable(payload helpers/payload.c)
 target_link_libraries(payload PRIVATE -static Threads::Threads)
 add_executable(canned-http helpers/canned_http.c)
+add_executable(was-setuid helpers/was_setuid.c)
 
 pkg_check_modules(MPICH REQUIRED IMPORTED_TARGET mpich)
 add_executable(lopsided helpers/lopsided.c)

@@ -19,15 +19,20 @@
 #define DRAIN_NS 25000000
 /* Time in the kernel that moves this much is taken to be for files. */
 #define FILE_BYTES_PER_SECOND 100e6
+/* Less than this is within the error of the kernel's ticks. */
+#define LEAST_MISSED_SECONDS 0.04
 
 struct perf_collector {
     struct collector base;
     struct perf_timers timers;
     double first_threads;
     double first_processes;
-    double kernel_seconds[EASEY_ACTIVITIES];
-    double system_seconds; /* these two as last divided among those */
+    double unsampled_seconds[EASEY_ACTIVITIES];
+    /* As they were when those were last added to. */
+    double user_seconds;
+    double system_seconds;
     double moved_bytes;
+    double samples;
 };
 
 static struct perf_collector *perf_of(struct collector *collector)
@@ -104,16 +109,31 @@ static void drain(struct collector *collector)
     perf_timers_drain(&perf_of(collector)->timers, &collector->options);
 }
 
+static void add_unsampled(struct perf_collector *perf)
+{
+    const struct census *census = &perf->base.census;
+    double seconds = census->system_seconds - perf->system_seconds;
+    bool for_files = census->moved_bytes - perf->moved_bytes >= FILE_BYTES_PER_SECOND * seconds;
+    perf->unsampled_seconds[for_files ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL] += seconds;
+
+    /* The kernel takes the timers from a process that executes a setuid program. */
+    double samples = perf->timers.samples + perf->timers.lost_samples;
+    double sampled = (samples - perf->samples) / EASEY_SAMPLE_HZ;
+    double missed = census->user_seconds - perf->user_seconds - sampled;
+    if (missed > fmax(LEAST_MISSED_SECONDS, sampled / 2))
+        perf->unsampled_seconds[EASEY_ACTIVITY_USER] += missed;
+
+    perf->user_seconds = census->user_seconds;
+    perf->system_seconds = census->system_seconds;
+    perf->moved_bytes = census->moved_bytes;
+    perf->samples = samples;
+}
+
 static struct counters counters(struct collector *collector)
 {
     struct perf_collector *perf = perf_of(collector);
     const struct census *census = &collector->census;
-    double seconds = census->system_seconds - perf->system_seconds;
-    bool for_files = census->moved_bytes - perf->moved_bytes >= FILE_BYTES_PER_SECOND * seconds;
-    perf->kernel_seconds[for_files ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL] += seconds;
-    perf->system_seconds = census->system_seconds;
-    perf->moved_bytes = census->moved_bytes;
-
+    add_unsampled(perf);
     struct counters sum = {
         .bytes_in = {[EASEY_ACTIVITY_FILE] = census->read_bytes},
         .switches = census->switches,
@@ -125,7 +145,7 @@ static struct counters counters(struct collector *collector)
             fmax(census->most_processes, perf->first_processes + perf->timers.new_processes),
         .lost_samples = perf->timers.lost_samples};
     memcpy(sum.wait_seconds, census->wait_seconds, sizeof sum.wait_seconds);
-    memcpy(sum.unsampled_seconds, perf->kernel_seconds, sizeof sum.unsampled_seconds);
+    memcpy(sum.unsampled_seconds, perf->unsampled_seconds, sizeof sum.unsampled_seconds);
     return sum;
 }
 

@@ -123,6 +123,7 @@ static void take(struct perf_timers *timers, const union record *record,
                                       .activity = EASEY_ACTIVITY_USER};
         for (size_t i = 0; i < EASEY_REGISTERS; i++)
             sample.registers[i] = record->sample.registers[place_of_register[i]];
+        timers->samples++;
         options->on_sample(options->context, &sample);
     } else if (record->header.type == PERF_RECORD_LOST) {
         timers->lost_samples += (double)record->lost.count;

@@ -16,6 +16,7 @@ struct perf_timers {
     } rings;
     size_t ring_bytes;
     struct map programs; /* for each process, a count of its execs */
+    double samples;
     double lost_samples;
     double new_threads;
     double new_processes;

@@ -17,7 +17,11 @@
 int catalogue_lock(const char *cache, bool exclusive, struct error *err)
 {
     AUTO_FREE char *path = xformat("%s/lock", cache);
-    return cache_prepare(cache, err) < 0 ? -1 : file_lock(path, exclusive ? LOCK_EX : LOCK_SH, err);
+    if (cache_prepare(cache, err) < 0)
+        return -1;
+    int fd = file_lock(path, exclusive ? LOCK_EX : LOCK_SH, err);
+    return fd < 0 ? fail_remedy(err, "set EASEY_CACHE to a directory that you can write and lock")
+                  : fd;
 }
 
 static json_object *describe(const char *cache, const struct image *image)

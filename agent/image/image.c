@@ -116,9 +116,11 @@ int image_open(const char *name, const struct image_options *options, struct ima
     if ((name[0] == '/' || name[0] == '.') && !image_is_sif(name))
         return open_directory(name, image, err) < 0 ? fail_context(err, "cannot open %s", name) : 0;
     AUTO_CLOSE int lock = catalogue_lock(options->cache, false, err);
-    if (lock < 0 || open_into_cache(name, options, image, err) < 0)
+    /* Compute nodes may see the cache read-only, and can still use what is in it. */
+    bool read_only = lock < 0 && err->number == EROFS;
+    if ((lock < 0 && !read_only) || open_into_cache(name, options, image, err) < 0)
         return -1;
-    return catalogue_add(options, image, err);
+    return read_only ? 0 : catalogue_add(options, image, err);
 }
 
 void image_free(struct image *image)

@@ -10,9 +10,11 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PATIENCE_SECONDS 10.0
+#define STALE_SECONDS 120.0
 #define POLL_MS 20
 
 bool ranks_lead(const struct ranks *ranks)
@@ -30,7 +32,10 @@ void ranks_join(struct ranks *ranks, const char *store, const struct strings *co
     for (size_t i = 0; i < command->count; i++)
         key = map_key(key, command->items[i]);
     ranks->directory = xformat("%s/launches/%016" PRIx64, store, key);
-    if (ranks_lead(ranks))
+    /* What a killed launch of the same name left goes; a quick rank's part may be there already. */
+    struct stat status;
+    if (ranks_lead(ranks) && stat(ranks->directory, &status) == 0 &&
+        (ranks_told_to_stop(ranks) || difftime(time(NULL), status.st_mtime) > STALE_SECONDS))
         ranks_dismiss(ranks);
     dir_make(ranks->directory, 0700, &ignored);
 }

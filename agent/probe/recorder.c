@@ -127,6 +127,9 @@ static void settle_threads(struct recorder *recorder, bool setup)
 static void add_unsampled(struct slice *slice, const double *before, const double *now)
 {
     double kernel = EASEY_SAMPLE_HZ * (now[EASEY_ACTIVITY_KERNEL] - before[EASEY_ACTIVITY_KERNEL]);
+    slice->missed_samples =
+        EASEY_SAMPLE_HZ * (now[EASEY_ACTIVITY_USER] - before[EASEY_ACTIVITY_USER]);
+    slice->blind_samples += slice->missed_samples;
     bool spins = slice->spin_samples > slice->decoded_samples / 10;
     *(spins ? &slice->spin_samples : &slice->kernel_samples) += kernel;
     slice->file_samples +=

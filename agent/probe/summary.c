@@ -136,6 +136,11 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
 
     if (facts->why_no_bpf)
         strings_take(&profile->warnings, xformat("BPF was not used: %s.", facts->why_no_bpf));
+    if (found.basis.missed_samples > slice_samples(&found.basis) / 4)
+        strings_add(&profile->warnings,
+                    "Much of its work could not be sampled, as happens after a setuid program "
+                    "starts. For a container, use \"easey-probe run\", or Apptainer's --userns; "
+                    "otherwise use sudo.");
     add_warnings(sampler->recorder->counters.untracked_events > 0, profile);
     pace_conclude(sampler->options->pace, sampler_setup_seconds(sampler), profile);
 }

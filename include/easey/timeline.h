@@ -20,6 +20,7 @@ struct slice {
     double spin_samples; /* in code that waits for messages or for other threads */
     double swap_samples;
     double assumed_samples; /* of all these, how many only stand in for a gap between windows */
+    double missed_samples;  /* of the blind ones, how many the backend never took */
     double loader_samples;  /* of the decoded ones */
     double instructions[INSTRUCTION_KINDS];
     struct scores scores;

@@ -55,6 +55,13 @@ drop_root() {
     AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 }
 
+# Sets SETUID to a program that starts as a user who owns nothing, and then executes its arguments.
+install_setuid() {
+    ((EUID == 0)) || skip_outside_ci "needs root to install a setuid program"
+    SETUID=$BATS_TEST_TMPDIR/was-setuid
+    install -o 65533 -m 4755 "$BUILD/tests/was-setuid" "$SETUID"
+}
+
 needs_apptainer() {
     PATH=$PATH:/opt/easey-probe-tests/apptainer/bin
     command -v apptainer >/dev/null || skip_outside_ci "needs Apptainer, or micromamba for scripts/setup to install it"

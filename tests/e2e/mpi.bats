@@ -35,6 +35,14 @@ check_ranks() {
     expect_json '.balance.ranks == 2' '.verdict.class == "cpu"' '.run.exit_code == 0'
 }
 
+@test "a rank that is done before the first has started still counts" {
+    export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2
+    SLURM_PROCID=1 run -0 probe exec -- true
+    [[ -z $output ]]
+    SLURM_PROCID=0 profile exec -- true
+    expect_json '.balance.ranks == 2' '.warnings == []'
+}
+
 @test "a batch script's variables do not make a rank" {
     SLURM_PROCID=1 SLURM_NTASKS=4 SLURM_JOB_ID=7 profile exec -- true
     expect_json '.warnings == []'

@@ -18,7 +18,7 @@ setup() {
     expect_json '.run.backend == "perf"' '.verdict | .class == "memory" and .bound == "latency"' \
         '.syscalls == {total: null, by_name: null}' '.io.read_bytes == null and .communication.sent_bytes == null' \
         '.lost.swap_seconds == null and .memory.oom_kills == null' '.time | add | . > 0.999 and . < 1.001' \
-        '.memory.peak_bytes / 1048576 | . > 240 and . < 280' '.hotspots[0].symbol == "tally"' \
+        '.memory.peak_bytes / 1048576 | . > 240 and . < 280' '.hotspots[0].symbol == "tally"' '.warnings | all(test("setuid") | not)' \
         '.cpu | .user_seconds > 1 and .threads == 2 and .processes == 1' '.phases[0].class == "setup"'
     expect_text "$stderr" "Root would add system calls"
     profile exec --until-stable -- sh -c "$PAYLOAD spin; true"
@@ -56,6 +56,12 @@ setup() {
         '.verdict.reasons[0] | test("perf_event_paranoid")' '.cpu.user_seconds > 0.7' '.time | all(. == null)'
     PROBE=$PWD/forbidden profile doctor
     expect_json '.checks[] | select(.name == "sampling") | .status == "missing" and (.detail | test("paranoid"))'
+}
+
+@test "samples that a setuid program costs are not lost silently" {
+    install_setuid
+    profile exec -- sh -c "$SETUID $PAYLOAD spin 1500; true"
+    expect_json '.verdict.class == "unknown"' '.warnings | any(test("setuid.*--userns"))' '.cpu.user_seconds > 1'
 }
 
 @test "what needs root says so" {

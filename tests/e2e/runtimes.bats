@@ -87,11 +87,13 @@ check_runtime() {
     check_runtime apptainer
 }
 
-@test "Apptainer where we can make no namespace, as when it is setuid" {
+@test "Apptainer where we can make no namespace, behind a setuid program" {
     needs_apptainer
     drop_root
-    mkdir -m 777 temporary
-    export EASEY_WITHOUT=userns TMPDIR=$PWD/temporary
+    install_setuid
+    mkdir -m 777 temporary bin
+    printf '#!/bin/sh\nexec %s %s "$@"\n' "$SETUID" "$(command -v apptainer)" | install /dev/stdin bin/apptainer
+    export EASEY_WITHOUT=userns PATH=$PWD/bin:$PATH TMPDIR=$PWD/temporary
     RUNTIME=apptainer
     check_image_and_flags
     check_mounts

@@ -123,6 +123,14 @@ add_layer() {
     [[ $(find "$EASEY_CACHE" -type f) == "$EASEY_CACHE/lock" ]]
 }
 
+@test "a cache that is read-only still runs what was pulled" {
+    needs_root
+    expect_pulled oci:layout
+    run --separate-stderr unshare --mount sh -ec 'mount --bind -o ro "$EASEY_CACHE" "$EASEY_CACHE"
+        "$0" run --pull never oci:layout -- echo ran' "$PROBE"
+    [[ $status == 0 && $stderr == ran ]]
+}
+
 @test "pruning never removes what is in use" {
     needs_root
     mkfifo input
