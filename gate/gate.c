@@ -48,7 +48,8 @@ static long connect_to(const char *name)
     return fd;
 }
 
-/* Gives the link's new descriptor. All go above the wanted numbers first, so that none is covered.
+/*
+ * Gives the link's new descriptor. All go above the wanted numbers first, so that none is covered.
  */
 static long place_fds(long link, const struct gate_order *order, const int *received)
 {

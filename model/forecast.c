@@ -5,7 +5,8 @@
 #define ENOUGH_POINTS 4
 #define ENOUGH_SECONDS 3.0
 #define SEGMENTS 8
-/* However even the pace so far, it is allowed this much drift; and this much if it was seen once.
+/*
+ * However even the pace so far, it is allowed this much drift; and this much if it was seen once.
  */
 #define LEAST_SPREAD 0.1
 #define UNKNOWN_SPREAD 0.5
@@ -16,7 +17,8 @@ void progress_note(struct progress_log *log, double seconds, double done)
         return;
     if (log->count && done < log->points[log->count - 1].done)
         *log = (struct progress_log){0};
-    /* The last point is always the latest; it stays only once it is far enough from the one before.
+    /*
+     * The last point is always the latest; it stays only once it is far enough from the one before.
      */
     if (log->count >= 2 &&
         log->points[log->count - 1].seconds - log->points[log->count - 2].seconds <

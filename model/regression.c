@@ -42,7 +42,8 @@ static void find_ranges(const struct training_row *rows, size_t count, struct re
     }
 }
 
-/* The matrix is positive definite, so elimination needs no pivoting. The result is its last column.
+/*
+ * The matrix is positive definite, so elimination needs no pivoting. The result is its last column.
  */
 static void solve(double system[TERMS][TERMS + 1])
 {

@@ -16,7 +16,8 @@ struct panels {
 
 const size_t dense_bytes = sizeof(struct panels);
 
-/* C += A B, in tiles of two vectors by six columns: twelve sums, enough to keep two FMA units busy.
+/*
+ * C += A B, in tiles of two vectors by six columns: twelve sums, enough to keep two FMA units busy.
  */
 #define DEFINE_PRODUCT(name, instructions, lanes)                                                \
     __attribute__((target(instructions), noinline)) static void name(struct panels *p)           \

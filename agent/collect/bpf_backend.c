@@ -97,7 +97,8 @@ static int load(struct bpf_collector *collector, struct error *err)
     return collector->ring ? 0 : fail_errno(err, "cannot map the sample buffer");
 }
 
-/* A timer on the cgroup interrupts no other job. Where that is refused, the filter does the work.
+/*
+ * A timer on the cgroup interrupts no other job. Where that is refused, the filter does the work.
  */
 static int open_timer(int cpu, int cgroup_fd)
 {

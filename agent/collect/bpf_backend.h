@@ -1,4 +1,5 @@
-/* What the BPF backend's two halves share: bpf_backend.c sets it up, and bpf_counters.c reads it.
+/*
+ * What the BPF backend's two halves share: bpf_backend.c sets it up, and bpf_counters.c reads it.
  */
 #pragma once
 

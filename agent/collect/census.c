@@ -90,7 +90,8 @@ static void count_thread(struct census *census, struct count *count, const char 
     census->switches += fmax(0, now->turns - (before ? before->turns : 0));
 }
 
-/* A process has the figures of the children that it has reaped, so the sum survives their deaths.
+/*
+ * A process has the figures of the children that it has reaped, so the sum survives their deaths.
  */
 static void count_process(struct census *census, struct count *count, pid_t pid, bool is_member)
 {

@@ -1,4 +1,5 @@
-/* Finds the memory operands around a sampled instruction. All that is processor-specific is here.
+/*
+ * Finds the memory operands around a sampled instruction.
  */
 #pragma once
 

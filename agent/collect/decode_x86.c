@@ -139,7 +139,8 @@ static struct instruction describe(const ZydisDecodedInstruction *decoded,
     return out;
 }
 
-/* The earliest offset from which decoding arrives at the pointer. Wrong starts soon fall in step.
+/*
+ * The earliest offset from which decoding arrives at the pointer. Wrong starts soon fall in step.
  */
 static size_t find_start(const ZydisDecoder *decoder, const uint8_t *code, size_t size, size_t at)
 {

@@ -28,6 +28,7 @@ void mappings_read(pid_t pid, struct mappings *mappings);
 const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);
 void mappings_free(struct mappings *mappings);
 
-/* A path to the mapped file: for root, the very one, whatever the container has done to its path.
+/*
+ * A path to the mapped file: for root, the very one, whatever the container has done to its path.
  */
 char *mapping_file(pid_t pid, const struct mapping *mapping);

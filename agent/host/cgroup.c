@@ -91,7 +91,8 @@ bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds)
     }
 }
 
-/* Kills repeatedly, since without cgroup.kill a process can fork between the listing and the kill.
+/*
+ * Kills repeatedly, since without cgroup.kill a process can fork between the listing and the kill.
  */
 static void destroy_within(struct cgroup *cgroup, double seconds)
 {

@@ -30,7 +30,8 @@ static double read_steal(struct contention *contention)
     return fmax(0, ratio);
 }
 
-/* The file is slow to read on a large node, so one that has never lost a tick is not asked again.
+/*
+ * The file is slow to read on a large node, so one that has never lost a tick is not asked again.
  */
 double contention_steal_ratio(struct contention *contention)
 {

@@ -55,7 +55,8 @@ int layout_choose(json_object *index, const char *tag, const struct platform *pl
                       known);
 }
 
-/* Both a directory and a tag may hold colons, so the directory is the first part that is a layout.
+/*
+ * Both a directory and a tag may hold colons, so the directory is the first part that is a layout.
  */
 static const char *cut_tag(char *name)
 {

@@ -12,7 +12,8 @@ struct registry *registry_new(const struct reference *reference,
                               const struct image_options *options);
 void registry_free(struct registry *registry);
 
-/* `name` is a tag or a digest. The result is checked against any digest that the registry states.
+/*
+ * `name` is a tag or a digest. The result is checked against any digest that the registry states.
  */
 int registry_manifest(struct registry *registry, const char *name, struct buffer *out,
                       struct error *err);

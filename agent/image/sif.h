@@ -1,4 +1,5 @@
-/* SIF files. The file system in one is unpacked into the cache, so that any runtime can start it.
+/*
+ * SIF files. The file system in one is unpacked into the cache, so that any runtime can start it.
  */
 #pragma once
 

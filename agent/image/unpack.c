@@ -70,7 +70,8 @@ static uint64_t inode_of(int fd)
     return status.st_ino;
 }
 
-/* Cuts `path` into its directory and its last name, which is "." if it names no entry of its own.
+/*
+ * Cuts `path` into its directory and its last name, which is "." if it names no entry of its own.
  */
 static const char *split_path(char *path, const char **directory)
 {

@@ -20,7 +20,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Any directory that always exists and that no runtime uses. It is covered only in the namespace.
+/*
+ * Any directory that always exists and that no runtime uses. It is covered only in the namespace.
  */
 #define STAGE "/var/log"
 #define CGROUP_MOUNT "/sys/fs/cgroup"

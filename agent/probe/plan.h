@@ -18,7 +18,8 @@ struct plan_request {
 
 void plan_request_free(struct plan_request *request);
 
-/* Adds the mounts to a zeroed plan. Separate, so that a mistyped path is found before a long pull.
+/*
+ * Adds the mounts to a zeroed plan. Separate, so that a mistyped path is found before a long pull.
  */
 int plan_mounts(const struct plan_request *request, struct launch_plan *plan, struct error *err);
 /* The plan borrows from the request and the image. */

@@ -112,7 +112,8 @@ static void print_time(FILE *out, const struct profile *profile)
             continue;
         fprintf(out, "  %-18s %s %3.0f%%", rows[i].name, draw_bar(rows[i].share, BAR_CELLS).text,
                 100 * rows[i].share);
-        /* The interval is of time on a CPU, so it fits the bar only if that is nearly all the time.
+        /*
+         * The interval is of time on a CPU, so it fits the bar only if that is nearly all the time.
          */
         if (i == 1 && !isnan(interval[0]) && time->compute + time->memory + time->kernel > 0.95)
             fprintf(out, " (%.0f to %.0f%%)", 100 * interval[0], 100 * interval[1]);

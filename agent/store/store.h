@@ -1,4 +1,5 @@
-/* What the probe keeps between runs: profiles, targets, models and what it measured of each node.
+/*
+ * What the probe keeps between runs: profiles, targets, models and what it measured of each node.
  */
 #pragma once
 
@@ -30,7 +31,8 @@ int store_known_targets(const struct settings *settings, struct target_list *lis
 /* Gives the file's path. */
 int store_save_model(const struct settings *settings, const struct model_file *model, char **path,
                      struct error *err);
-/* The one that the settings name; else one trained on this CPU, from those places; else built in.
+/*
+ * The one that the settings name; else one trained on this CPU, from those places; else built in.
  */
 int store_choose_model(const struct settings *settings, const char *cpu, struct model_file *model,
                        struct error *err);

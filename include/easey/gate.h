@@ -11,7 +11,8 @@
 #define GATE_PATH "/.easey-gate"
 #define GATE_MAX_FDS 4
 
-/* Comes with `fd_count` descriptors. Then come the directory, arguments and variables, as strings.
+/*
+ * Comes with `fd_count` descriptors. Then come the directory, arguments and variables, as strings.
  */
 struct gate_order {
     uint32_t argument_count;

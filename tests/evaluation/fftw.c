@@ -1,4 +1,5 @@
-/* fftw-loop batch|2d N SECONDS: repeats N transforms of 1024 points, or one of N by N, with FFTW.
+/*
+ * fftw-loop batch|2d N SECONDS: repeats N transforms of 1024 points, or one of N by N, with FFTW.
  */
 #include <fftw3.h>
 #include <math.h>

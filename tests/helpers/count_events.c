@@ -1,4 +1,5 @@
-/* count-events COMMAND...: prints its nanoseconds on a CPU, its page faults, and an absent event.
+/*
+ * count-events COMMAND...: prints its nanoseconds on a CPU, its page faults, and an absent event.
  */
 #include "collect/hardware.h"
 

@@ -20,7 +20,8 @@ static void assert_phases(const struct timeline *timeline, const char *wanted)
     assert_string_equal(joined, wanted);
 }
 
-/* Plays `first` and `second` by turns until the verdict is stable; gives the seconds that it took.
+/*
+ * Plays `first` and `second` by turns until the verdict is stable; gives the seconds that it took.
  */
 static double alternate(struct timeline *timeline, struct slice first, int first_tenths,
                         struct slice second, int second_tenths)
