@@ -73,12 +73,19 @@ expect_job() {
     expect_json '.verdict.class == "idle"'
 }
 
-@test "a container by the name that its engine knows" {
-    start_job
-    mkdir bin
-    printf '#!/bin/sh\ncase "$*" in *" solver") echo %s ;; *) exit 125 ;; esac\n' "$JOB" | install /dev/stdin bin/podman
-    cp bin/podman bin/docker
-    PATH=$PWD/bin:$PATH expect_job --container solver
+@test "a container by the name that Podman knows" {
+    use_own_podman
+    make_root root
+    # crun needs to see only the v2 tree, and limits that it need not raise.
+    start_helper unshare --mount sh -ec 'echo $$ >"$0/cgroup.procs"
+        mount --bind "$(findmnt -n -t cgroup2 -o TARGET | head -n 1)" /sys/fs/cgroup
+        exec podman run --name solver --cgroups=disabled --cgroupns=host --network=host --ulimit nofile=1024:1024 \
+            --ulimit nproc=1024:1024 --rootfs "$PWD/root" /bin/payload spin 60000' "$CGROUP" >log
+    wait_until grep -q ready log
+    wait_until eval '[[ $(podman inspect --format "{{.State.Status}}" solver) == running ]]'
+    profile attach --container solver --duration 1
+    expect_json '.verdict.class == "cpu"' '.hotspots[0].object == "/bin/payload"' '.syscalls.by_name.getppid == null'
+    install -D /bin/false bin/docker
     PATH=$PWD/bin:$PATH expect_error 2 "no container other" --pid -- attach --container other
 }
 

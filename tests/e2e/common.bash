@@ -62,6 +62,13 @@ install_setuid() {
     install -o 65533 -m 4755 "$BUILD/tests/was-setuid" "$SETUID"
 }
 
+# Gives Podman a store and locks in the test's directory.
+use_own_podman() {
+    printf '[storage]\ndriver = "vfs"\ngraphroot = "%s/graph"\nrunroot = "%s/run"\n' "$PWD" "$(mktemp -d -p "$BATS_RUN_TMPDIR")" >storage.conf
+    printf '[engine]\nlock_type = "file"\nevents_logger = "none"\ncgroup_manager = "cgroupfs"\ntmp_dir = "%s/tmp"\n' "$PWD" >containers.conf
+    export CONTAINERS_STORAGE_CONF=$PWD/storage.conf CONTAINERS_CONF=$PWD/containers.conf
+}
+
 needs_apptainer() {
     PATH=$PATH:/opt/easey-probe-tests/apptainer/bin
     command -v apptainer >/dev/null || skip_outside_ci "needs Apptainer, or micromamba for scripts/setup to install it"

@@ -41,9 +41,7 @@ copy() {
 
 @test "an image in Podman's store is used from there, and what podman save writes is read" {
     needs_root
-    printf '[storage]\ndriver = "vfs"\ngraphroot = "%s/graph"\nrunroot = "%s/run"\n' "$PWD" "$BATS_RUN_TMPDIR" >storage.conf
-    printf '[engine]\nlock_type = "file"\nevents_logger = "none"\ncgroup_manager = "cgroupfs"\ntmp_dir = "%s/tmp"\n' "$PWD" >containers.conf
-    export CONTAINERS_STORAGE_CONF=$PWD/storage.conf CONTAINERS_CONF=$PWD/containers.conf
+    use_own_podman
     copy oci:layout:1 docker-archive:app.tar:localhost/mine:1
     podman load -q -i app.tar
     expect_pulled --pull never mine:1

@@ -15,8 +15,8 @@ setup() {
 }
 
 @test "evaluate labels and profiles a real program, and prints the rules beside the model" {
-    EASEY_PROBE=$PROBE run -0 "$ROOT/scripts/evaluate" --work work --only numpy-take labels profiles report
-    expect_text "$output" numpy-take "resident-size rule" "load-share rule"
+    EASEY_PROBE=$PROBE run -0 "$ROOT/scripts/evaluate" --work work --only sysbench-random-read labels profiles report
+    expect_text "$output" sysbench-random-read "resident-size rule" "load-share rule"
     jq -e '.truth > 0.35 and .estimate > 0.35' work/rows.json
 }
 
