@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The same flags mean the same in every runtime, with root and without.
 # shellcheck disable=SC2154,SC2016 # bats sets $stderr; the container's shell expands the variables
+# shellcheck disable=SC2030,SC2031 # each test is a subshell, with a PATH of its own
 load common
 
 setup() {

@@ -1,7 +1,7 @@
 /* What earlier releases stored must open whole. */
 #include "base/files.h"
 #include "base/text.h"
-#include "image/image.h"
+#include "image/catalogue.h"
 #include "profile/training.h"
 #include "store/runs.h"
 #include "store/store.h"
@@ -110,7 +110,13 @@ TEST(an_image_cache)
     CLEANUP(image_free) struct image image = {0};
     struct image_options offline = {
         .cache = "cache", .pull = PULL_NEVER, .platform = NODE_PLATFORM};
+    CLEANUP(catalogue_free) struct catalogue catalogue = {0};
+    double freed_bytes = 0;
     copy(FORMATS "cache-1", "cache");
+    catalogue_read("cache", &catalogue);
+    assert_int_equal(catalogue.count, 1);
+    assert_success(catalogue_prune("cache", &catalogue, &freed_bytes, &err), &err);
+    assert_near(freed_bytes, 0);
     assert_success(image_open("registry.example/sample:1", &offline, &image, &err), &err);
     AUTO_FREE char *file = xformat("%s/greeting", image.root);
     assert_file(file, "hello\n");
