@@ -46,6 +46,7 @@ static int dispatch(const struct command *command, int argc, char **argv)
     if (status >= 0)
         return status;
     progress_clear();
+    fflush(stdout);
     print_line(stderr, "easey-probe: %s", err.text);
     return status_for(command, err.kind);
 }
