@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <iconv.h>
-#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -114,10 +113,7 @@ char *file_peek(int dir, const char *path)
 double file_peek_number(int dir, const char *path, const char *key)
 {
     AUTO_FREE char *text = file_peek(dir, path);
-    const char *found = strstr(text, key);
-    char *end = NULL;
-    double number = found ? strtod(found + strlen(key), &end) : NAN;
-    return found && end == found + strlen(key) ? NAN : number;
+    return text_number_after(text, key);
 }
 
 int file_poke(int dir, const char *path, const char *text)

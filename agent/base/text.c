@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,31 @@ bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text);
     return length >= strlen(suffix) && text_is(text + length - strlen(suffix), suffix);
+}
+
+double text_number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    char *end = NULL;
+    double number = found ? strtod(found + strlen(key), &end) : NAN;
+    return found && end == found + strlen(key) ? NAN : number;
+}
+
+int text_index(const char *text, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_is(text, names[i]))
+            return (int)i;
+    return -1;
+}
+
+const char *text_lookup(const char *key, const char *const (*pairs)[2], size_t count,
+                        const char *otherwise)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_is(key, pairs[i][0]))
+            return pairs[i][1];
+    return otherwise;
 }
 
 /* The length of the UTF-8 character at `s`, or 0 if there is none. */
@@ -207,4 +233,12 @@ void strings_assign(struct strings *list, const char *assignment)
     }
     free(*found);
     *found = xstrdup(assignment);
+}
+
+void strings_inherit(struct strings *list, const char *name)
+{
+    const char *value = getenv(name);
+    AUTO_FREE char *assignment = value ? xformat("%s=%s", name, value) : NULL;
+    if (assignment)
+        strings_assign(list, assignment);
 }

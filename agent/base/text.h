@@ -10,6 +10,13 @@ bool text_is(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* The number after `key`, or NAN. */
+double text_number_after(const char *text, const char *key);
+/* Its place among `names`, or -1. */
+int text_index(const char *text, const char *const *names, size_t count);
+/* The second of the pair whose first is `key`. */
+const char *text_lookup(const char *key, const char *const (*pairs)[2], size_t count,
+                        const char *otherwise);
 
 /* A copy in which bytes that are not UTF-8 become '?'. */
 char *text_valid(const char *text);
@@ -42,3 +49,5 @@ void strings_free(struct strings *list);
 /* For lists of NAME=VALUE. */
 const char *strings_lookup(const struct strings *list, const char *name);
 void strings_assign(struct strings *list, const char *assignment);
+/* Assigns the value that our own environment has, if it has one. */
+void strings_inherit(struct strings *list, const char *name);

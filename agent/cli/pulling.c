@@ -25,12 +25,11 @@ static int set_policy(const char *value, struct image_options *set, struct error
 {
     static const char *const names[] = {
         [PULL_MISSING] = "missing", [PULL_ALWAYS] = "always", [PULL_NEVER] = "never"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        set->pull = (enum pull_policy)i;
-        if (text_is(value, names[i]))
-            return 0;
-    }
-    return fail_input(err, "--pull %s: use missing, always or never", value);
+    int policy = text_index(value, names, COUNT_OF(names));
+    if (policy < 0)
+        return fail_input(err, "--pull %s: use missing, always or never", value);
+    set->pull = (enum pull_policy)policy;
+    return 0;
 }
 
 static int set_file(const char *value, const char **file, struct error *err)

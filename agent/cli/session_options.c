@@ -52,12 +52,11 @@ static error_t parse_backend(const char *value, struct argp_state *state)
 {
     static const char *const names[] = {
         [BACKEND_AUTO] = "auto", [BACKEND_BPF] = "bpf", [BACKEND_PERF] = "perf"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        ((struct session *)state->input)->probing.backend = (enum backend_choice)i;
-        if (text_is(value, names[i]))
-            return 0;
-    }
-    return reject(state, "--backend %s: use auto, bpf or perf", value);
+    int backend = text_index(value, names, COUNT_OF(names));
+    if (backend < 0)
+        return reject(state, "--backend %s: use auto, bpf or perf", value);
+    ((struct session *)state->input)->probing.backend = (enum backend_choice)backend;
+    return 0;
 }
 
 static error_t parse_sampling(int key, char *value, struct argp_state *state)

@@ -38,17 +38,21 @@ struct count {
     struct map thread_times;
 };
 
-static double number_at(const char *directory, const char *file, const char *key)
+static char *peek_in(const char *directory, const char *file)
 {
     AUTO_FREE char *path = xformat("%s/%s", directory, file);
-    return fmax(0, file_peek_number(AT_FDCWD, path, key));
+    return file_peek(AT_FDCWD, path);
+}
+
+static double number_or_zero(const char *text, const char *key)
+{
+    return fmax(0, text_number_after(text, key));
 }
 
 /* As bpf/scheduling.bpf.c has it. */
 static enum easey_activity reason_to_wait(const char *directory, char state)
 {
-    AUTO_FREE char *path = xformat("%s/syscall", directory);
-    AUTO_FREE char *text = state == 'D' ? NULL : file_peek(AT_FDCWD, path);
+    AUTO_FREE char *text = state == 'D' ? NULL : peek_in(directory, "syscall");
     char *rest = NULL;
     if (!text)
         return EASEY_ACTIVITY_FILE;
@@ -74,8 +78,7 @@ static void count_thread(struct census *census, struct count *count, const char 
     if (state != 'R')
         census->wait_seconds[reason_to_wait(directory, state)] += count->seconds;
 
-    AUTO_FREE char *path = xformat("%s/schedstat", directory);
-    AUTO_FREE char *text = file_peek(AT_FDCWD, path);
+    AUTO_FREE char *text = peek_in(directory, "schedstat");
     char *rest = text;
     struct thread_times *now = xcalloc(1, sizeof *now);
     const struct thread_times *before = map_get(&census->threads, tid);
@@ -101,26 +104,28 @@ static void count_process(struct census *census, struct count *count, pid_t pid,
     double ticks = (double)sysconf(_SC_CLK_TCK);
     if (!task_stat(directory, at))
         return;
-    double read = number_at(directory, "io", "rchar:");
+    AUTO_FREE char *io = peek_in(directory, "io");
+    double read = number_or_zero(io, "rchar:");
     count->totals[USER] += (own * at[STAT_USER_TICKS] + at[STAT_USER_TICKS + 2]) / ticks;
     count->totals[SYSTEM] += (own * at[STAT_USER_TICKS + 1] + at[STAT_USER_TICKS + 3]) / ticks;
     count->totals[FAULTS] += own * (at[STAT_MINOR_FAULTS] + at[STAT_MINOR_FAULTS + 2]) +
                              at[STAT_MINOR_FAULTS + 1] + at[STAT_MINOR_FAULTS + 3];
     count->totals[READ] += read;
-    count->totals[MOVED] += read + number_at(directory, "io", "wchar:");
+    count->totals[MOVED] += read + number_or_zero(io, "wchar:");
     if (!is_member)
         return;
-    count->resident_bytes += 1024 * (number_at(directory, "status", "RssAnon:") +
-                                     number_at(directory, "status", "RssShmem:"));
+    AUTO_FREE char *status = peek_in(directory, "status");
+    count->resident_bytes +=
+        1024 * (number_or_zero(status, "RssAnon:") + number_or_zero(status, "RssShmem:"));
 
-    CLEANUP(strings_free) struct strings tids = {0};
-    AUTO_FREE char *tasks = xformat("%s/task", directory);
-    dir_list(AT_FDCWD, tasks, &tids);
+    struct pid_list tids = {0};
+    process_threads(pid, &tids);
     for (size_t i = 0; i < tids.count && count->thread_times.count < MAX_THREADS; i++) {
-        AUTO_FREE char *thread = xformat("%s/%s", tasks, tids.items[i]);
-        count_thread(census, count, thread, strtoul(tids.items[i], NULL, 10));
+        AUTO_FREE char *thread = xformat("%s/task/%d", directory, tids.items[i]);
+        count_thread(census, count, thread, (uint64_t)tids.items[i]);
     }
     count->threads += (double)tids.count;
+    free(tids.items);
 }
 
 void census_count(struct census *census, struct scope *scope)

@@ -4,7 +4,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "collect/perf_timers.h"
 
 #include <fcntl.h>
@@ -44,13 +43,8 @@ static struct pid_list list_threads(struct scope *scope)
 {
     struct pid_list processes = scope_members(scope);
     struct pid_list threads = {0};
-    for (size_t i = 0; i < processes.count; i++) {
-        CLEANUP(strings_free) struct strings tids = {0};
-        AUTO_FREE char *tasks = xformat("/proc/%d/task", processes.items[i]);
-        dir_list(AT_FDCWD, tasks, &tids);
-        for (size_t j = 0; j < tids.count; j++)
-            *LIST_ADD(&threads) = (pid_t)strtol(tids.items[j], NULL, 10);
-    }
+    for (size_t i = 0; i < processes.count; i++)
+        process_threads(processes.items[i], &threads);
     free(processes.items);
     return threads;
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -26,6 +27,15 @@ char task_stat(const char *directory, double columns[STAT_COLUMNS])
     for (size_t i = STAT_PARENT; i < STAT_COLUMNS; i++)
         columns[i] = strtod(rest, &rest);
     return state;
+}
+
+void process_threads(pid_t pid, struct pid_list *threads)
+{
+    CLEANUP(strings_free) struct strings names = {0};
+    AUTO_FREE char *tasks = xformat("/proc/%d/task", pid);
+    dir_list(AT_FDCWD, tasks, &names);
+    for (size_t i = 0; i < names.count; i++)
+        *LIST_ADD(threads) = (pid_t)strtol(names.items[i], NULL, 10);
 }
 
 static char *kinship(struct family *family, pid_t pid, int depth)

@@ -16,6 +16,9 @@ struct pid_list family_members(struct family *family);
 bool family_descends(pid_t pid, pid_t ancestor);
 void family_free(struct family *family);
 
+/* Adds the ids of a process's threads. */
+void process_threads(pid_t pid, struct pid_list *threads);
+
 /* The columns of /proc/PID/stat, by their numbers in proc(5). */
 enum stat_column {
     STAT_PARENT = 4,

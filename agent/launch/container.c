@@ -25,8 +25,7 @@ static void add_environment(const struct keeper *keeper, struct strings *environ
     static const char *const places[] = {"HOME", "TMPDIR", "XDG_RUNTIME_DIR",
                                          "APPTAINER_CONFIGDIR"};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
-        if (getenv(kept[i]))
-            strings_take(environment, xformat("%s=%s", kept[i], getenv(kept[i])));
+        strings_inherit(environment, kept[i]);
     for (size_t i = 0; i < COUNT_OF(places); i++)
         strings_take(environment, xformat("%s=%s/" STAGE_RUNTIME, places[i], keeper->stage));
     strings_take(environment, xformat("USER=%s", keeper->identity.name));

@@ -37,6 +37,7 @@ struct runtime {
     const struct runtime_kind *kind;
     const char *name;
     char *path;
+    bool setuid_only; /* users have no namespaces here */
 };
 
 /* `name` NULL is the first that is installed and can work here. */

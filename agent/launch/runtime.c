@@ -141,7 +141,9 @@ static const struct runtime_kind kinds[] = {
 
 static bool try_kind(const struct runtime_kind *kind, struct runtime *runtime)
 {
-    *runtime = (struct runtime){kind, kind->name, program_find(kind->program)};
+    runtime->kind = kind;
+    runtime->name = kind->name;
+    runtime->path = program_find(kind->program);
     return runtime->path;
 }
 
@@ -155,6 +157,7 @@ static int no_namespaces(struct error *err)
 int runtime_find(const char *name, bool for_sif, struct runtime *runtime, struct error *err)
 {
     bool setuid_only = !stage_has_user_namespaces();
+    runtime->setuid_only = setuid_only;
     for (const struct runtime_kind *kind = kinds; name && kind < kinds + COUNT_OF(kinds); kind++) {
         if (!text_is(name, kind->name) && !text_is(name, kind->program))
             continue;

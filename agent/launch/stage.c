@@ -6,7 +6,6 @@
 #include "base/tree.h"
 #include "launch/gate.h"
 #include "launch/idmap.h"
-#include "launch/runtime.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -45,7 +44,7 @@ bool stage_has_user_namespaces(void)
 
 int stage_namespaces(const struct launch_plan *plan)
 {
-    if (geteuid() != 0 && plan->runtime.kind->can_be_setuid && !stage_has_user_namespaces())
+    if (geteuid() != 0 && plan->runtime.setuid_only)
         return 0;
     return CLONE_NEWNS | (plan->is_rank ? 0 : CLONE_NEWPID) | (geteuid() == 0 ? 0 : CLONE_NEWUSER);
 }
@@ -90,7 +89,7 @@ static void take_over_directories(int source, const char *upper, const struct id
 }
 
 /* Shows `source` at `target`, with writes kept in the stage. */
-static int mount_scratch(int source, const char *target, const struct identity *user)
+static int mount_scratch(int source, const char *target, bool is_root, const struct identity *user)
 {
     AUTO_FREE char *lower = xformat("%s.lower", target);
     AUTO_FREE char *upper = xformat("%s.upper", target);
@@ -100,7 +99,7 @@ static int mount_scratch(int source, const char *target, const struct identity *
     if (mkdir(target, 0700) < 0 || mkdir(lower, 0700) < 0 || mkdir(work, 0700) < 0 ||
         make_owned(upper, user) < 0)
         return -1;
-    if (strcmp(target, STAGE "/" STAGE_ROOT) == 0)
+    if (is_root)
         take_over_directories(source, upper, user);
     if (geteuid() == 0 && idmap_bind(source, lower, user) == 0 &&
         mount("overlay", target, "overlay", MS_NOSUID | MS_NODEV, options) == 0)
@@ -157,7 +156,7 @@ static int mount_requests(const struct keeper *keeper, const int *sources, struc
         if (request->mode != MOUNT_SCRATCH) {
             if (mount_shared(sources[i], request, target, &keeper->identity, err) < 0)
                 return -1;
-        } else if (mount_scratch(sources[i], target, &keeper->identity) < 0) {
+        } else if (mount_scratch(sources[i], target, false, &keeper->identity) < 0) {
             error_set(err, ERROR_FAILURE, errno, "cannot put an overlay on %s", request->source);
             return fail_remedy(err, "give --input a directory on one local file system");
         }
@@ -192,7 +191,7 @@ static int furnish_root(const struct keeper *keeper, const int *sources)
 static int mount_root(const struct keeper *keeper, int root, const int *sources, struct error *err)
 {
     int status = 0;
-    if (mount_scratch(root, STAGE "/" STAGE_ROOT, &keeper->identity) < 0) {
+    if (mount_scratch(root, STAGE "/" STAGE_ROOT, true, &keeper->identity) < 0) {
         error_set(err, ERROR_FAILURE, errno, "cannot put an overlay on %s", keeper->plan->root);
         return fail_remedy(err,
                            "keep the image on a local disk (EASEY_CACHE), with the overlay module "

@@ -69,10 +69,7 @@ static const char *kind_of_node(const char *class)
         {"io", "storage"},  {"communication", "network"}, {"idle", "any"},
         {"gpu", "gpu"},
     };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_is(kinds[i][0], class))
-            return kinds[i][1];
-    return NULL;
+    return text_lookup(class, kinds, COUNT_OF(kinds), NULL);
 }
 
 static void add_placement(const struct placement *placement, struct profile *profile)

@@ -56,13 +56,6 @@ static void add_driver_libraries(struct launch_plan *plan)
     strings_assign(&plan->environment, search);
 }
 
-static void pass_variable(struct launch_plan *plan, const char *name)
-{
-    AUTO_FREE char *assignment = getenv(name) ? xformat("%s=%s", name, getenv(name)) : NULL;
-    if (assignment)
-        strings_assign(&plan->environment, assignment);
-}
-
 int devices_add_gpus(struct launch_plan *plan, struct error *err)
 {
     size_t nvidia = add_devices(plan, "/dev/nvidia{[0-9]*,ctl,-uvm,-uvm-tools}");
@@ -71,8 +64,8 @@ int devices_add_gpus(struct launch_plan *plan, struct error *err)
                          "it on one that has");
     if (nvidia)
         add_driver_libraries(plan);
-    pass_variable(plan, "CUDA_VISIBLE_DEVICES");
-    pass_variable(plan, "ROCR_VISIBLE_DEVICES");
+    strings_inherit(&plan->environment, "CUDA_VISIBLE_DEVICES");
+    strings_inherit(&plan->environment, "ROCR_VISIBLE_DEVICES");
     return 0;
 }
 

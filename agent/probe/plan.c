@@ -96,12 +96,10 @@ static void apply_environment(const struct strings *settings, struct strings *en
 {
     for (size_t i = 0; i < settings->count; i++) {
         const char *setting = settings->items[i];
-        if (strchr(setting, '=')) {
+        if (strchr(setting, '='))
             strings_assign(environment, setting);
-        } else if (getenv(setting)) {
-            AUTO_FREE char *assignment = xformat("%s=%s", setting, getenv(setting));
-            strings_assign(environment, assignment);
-        }
+        else
+            strings_inherit(environment, setting);
     }
 }
 
@@ -110,16 +108,13 @@ static void wrap_in_shell(const struct plan_request *request, const char *script
                           struct launch_plan *plan)
 {
     CLEANUP(strings_free) struct strings lines = {0};
+    CLEANUP(strings_free) struct strings given = {0};
+    apply_environment(&request->environment, &given);
     strings_take(
         &lines, xformat("for script in %s; do [ -f \"$script\" ] && . \"$script\"; done", scripts));
-    for (size_t i = 0; i < request->environment.count; i++) {
-        const char *setting = request->environment.items[i];
-        AUTO_FREE char *name = xstrndup(setting, strcspn(setting, "="));
-        const char *value = strchr(setting, '=') ? strchr(setting, '=') + 1 : getenv(name);
-        if (!value)
-            continue;
+    for (size_t i = 0; i < given.count; i++) {
         /* Passed as a variable, since anyone can read a command line. */
-        strings_take(&plan->environment, xformat("EASEY_GIVEN_%zu=%s=%s", i, name, value));
+        strings_take(&plan->environment, xformat("EASEY_GIVEN_%zu=%s", i, given.items[i]));
         strings_take(&lines,
                      xformat("command export \"$EASEY_GIVEN_%zu\"; unset EASEY_GIVEN_%zu", i, i));
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "easey/phases.h"
 #include "probe/summary.h"
 
@@ -31,7 +32,6 @@ struct probe {
     int interrupt;
     int status; /* the payload's, if it ended by itself */
     const char *ended;
-    bool exited;
 };
 
 static double own_cpu_seconds(void)
@@ -156,7 +156,6 @@ static int sample(struct probe *p, struct error *err)
         } else if (events[0].revents ||
                    (!p->launch && now >= sampler->next_seconds && scope_is_empty(p->scope))) {
             p->ended = "exited";
-            p->exited = true;
             return p->launch ? launch_wait_exit(p->launch, &p->status, err) : 0;
         } else if (now >= limit) {
             p->ended = "duration";
@@ -208,7 +207,7 @@ static int watch(struct probe *p, struct profile *profile, struct error *err)
     /* Finished before the stop, since how the payload takes SIGTERM is no part of its work. */
     sampler_finish(&p->sampler);
     profile->run.probe_cpu_seconds = own_cpu_seconds() - cpu_before;
-    summarise(&p->sampler, !p->exited, profile);
+    summarise(&p->sampler, !text_is(p->ended, "exited"), profile);
     if (p->launch)
         stop(p);
     describe_ending(p, &profile->run);

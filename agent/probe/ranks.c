@@ -60,11 +60,11 @@ static bool is_there(const struct ranks *ranks, const char *name)
 void ranks_gather(const struct ranks *ranks, bool stop_them, struct rank_parts *parts)
 {
     struct error ignored;
-    AUTO_FREE char *stop = ranks->directory ? xformat("%s/stop", ranks->directory) : NULL;
-    if (stop && stop_them && dir_make(ranks->directory, 0700, &ignored) == 0)
+    AUTO_FREE char *stop = xformat("%s/stop", ranks->directory);
+    if (stop_them && dir_make(ranks->directory, 0700, &ignored) == 0)
         file_replace(stop, "", &ignored);
     double deadline = clock_seconds() + PATIENCE_SECONDS;
-    for (int rank = 1; ranks->directory && rank < ranks->launcher.size; rank++) {
+    for (int rank = 1; rank < ranks->launcher.size; rank++) {
         AUTO_FREE char *name = xformat("%d", rank);
         AUTO_FREE char *path = part_path(ranks, rank);
         struct rank_part part;
@@ -78,8 +78,7 @@ void ranks_gather(const struct ranks *ranks, bool stop_them, struct rank_parts *
 
 void ranks_dismiss(const struct ranks *ranks)
 {
-    if (ranks->directory)
-        tree_remove(AT_FDCWD, ranks->directory);
+    tree_remove(AT_FDCWD, ranks->directory);
 }
 
 bool ranks_told_to_stop(const struct ranks *ranks)

@@ -24,10 +24,7 @@ static const char *kind_advice(const struct profile *profile)
         {"gpu", "Look for a node with a faster GPU; its cores matter little."},
         {"any", "Any node will do. If it should be working, check what it waits for."},
     };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (text_is(kinds[i][0], kind))
-            return kinds[i][1];
-    return kind;
+    return text_lookup(kind, kinds, COUNT_OF(kinds), kind);
 }
 
 static void print_ranking(FILE *out, const struct recommendation *advice)

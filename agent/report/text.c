@@ -21,10 +21,7 @@ static const char *headline(const char *class)
         {"idle", "IDLE: it is mostly asleep"},
         {"unknown", "UNKNOWN: there is too little to judge by"},
     };
-    for (size_t i = 0; i < COUNT_OF(headlines); i++)
-        if (text_is(headlines[i][0], class))
-            return headlines[i][1];
-    return class;
+    return text_lookup(class, headlines, COUNT_OF(headlines), class);
 }
 
 static char *ending(const struct run *run)
