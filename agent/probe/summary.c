@@ -109,6 +109,16 @@ static void list_stretches(const struct stretch *stretches, size_t count, struct
                            s->memory_share, s->busy_cores};
 }
 
+static void summarise_phases(const struct timeline *timeline, const struct regression *regression,
+                             struct profile *profile)
+{
+    struct stretch stretches[TIMELINE_SLICES];
+    size_t count = find_stretches(timeline, regression, stretches);
+    list_stretches(stretches, count, &profile->timeline);
+    count = join_stretches(timeline, regression, stretches, count);
+    list_stretches(stretches, count, &profile->phases);
+}
+
 void summarise(const struct sampler *sampler, bool cut_short, struct profile *profile)
 {
     const struct timeline *timeline = &sampler->recorder->timeline;
@@ -124,19 +134,14 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
     merge_ranks(sampler->options->ranks, cut_short, regression, &found, profile);
     if (facts->why_no_samples) {
         summarise_blind(facts->why_no_samples, profile);
-        return;
+    } else {
+        summarise_verdict(&found, sampler->options->model, profile);
+        summarise_phases(timeline, regression, profile);
     }
-    summarise_verdict(&found, sampler->options->model, profile);
-
-    struct stretch stretches[TIMELINE_SLICES];
-    size_t count = find_stretches(timeline, regression, stretches);
-    list_stretches(stretches, count, &profile->timeline);
-    count = join_stretches(timeline, regression, stretches, count);
-    list_stretches(stretches, count, &profile->phases);
 
     if (facts->why_no_bpf)
         strings_take(&profile->warnings, xformat("BPF was not used: %s.", facts->why_no_bpf));
-    if (found.basis.missed_samples > slice_samples(&found.basis) / 4)
+    if (!facts->why_no_samples && found.basis.missed_samples > slice_samples(&found.basis) / 4)
         strings_add(&profile->warnings,
                     "Much of its work could not be sampled, as happens after a setuid program "
                     "starts. For a container, use \"easey-probe run\", or Apptainer's --userns; "

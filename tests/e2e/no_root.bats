@@ -54,6 +54,8 @@ setup() {
     expect_status 0
     expect_json '.run.backend == "proc"' '.verdict | .class == "unknown" and .memory_share == null' \
         '.verdict.reasons[0] | test("perf_event_paranoid")' '.cpu.user_seconds > 0.7' '.time | all(. == null)'
+    PROBE=$PWD/forbidden profile exec --progress 'step (\d+)' --total 100 -- "$PAYLOAD" stepper 20
+    expect_json '.forecast | .source == "output" and .done >= 10' '.warnings | all(test("setuid") | not)'
     PROBE=$PWD/forbidden profile doctor
     expect_json '.checks[] | select(.name == "sampling") | .status == "missing" and (.detail | test("paranoid"))'
 }
