@@ -33,6 +33,7 @@ generate_syscall_names(syscall_names.inc)
 generate_bytes(model_bytes model/data/model.json)
 generate_bytes(libraries_bytes model/data/libraries.json)
 generate_bytes(training_bytes model/data/training.csv)
+generate_files(tunlet_files tunlets/*.lua agent/tune/harness.lua)
 
 # The first program in every container, so it is static and has no C library.
 add_executable(gate gate/gate.c)
@@ -47,7 +48,7 @@ generate_bytes(gate_bytes ${EASEY_GENERATED}/gate gate)
 add_layer(model     model           LINKS m)
 add_layer(base      agent/base      LINKS PkgConfig::JSON PkgConfig::CURL PkgConfig::ELF ${IBERTY}
                                     Threads::Threads m)
-add_layer(host      agent/host      USES base LINKS PkgConfig::HWLOC)
+add_layer(host      agent/host      USES base model LINKS PkgConfig::HWLOC)
 add_layer(profile   agent/profile   USES base model NEEDS model_bytes libraries_bytes training_bytes)
 add_layer(image     agent/image     USES host LINKS PkgConfig::ARCHIVE PkgConfig::CRYPTO)
 add_layer(launch    agent/launch    USES host NEEDS gate_bytes)
@@ -55,11 +56,12 @@ add_layer(collect   agent/collect   USES host model LINKS PkgConfig::BPF ${ZYDIS
 add_layer(store     agent/store     USES host profile)
 add_layer(calibrate agent/calibrate USES host LINKS Threads::Threads)
 add_layer(probe     agent/probe     USES image launch collect store calibrate)
-add_layer(report    agent/report    USES base)
-add_layer(cli       agent/cli       USES probe report)
+add_layer(tune      agent/tune      USES probe LINKS PkgConfig::LUA NEEDS tunlet_files)
+add_layer(report    agent/report    USES base model)
+add_layer(cli       agent/cli       USES tune report)
 
 # A rating must not depend on how the probe was built.
-set_source_files_properties(agent/calibrate/dense.c agent/calibrate/grid.c
+set_source_files_properties(agent/calibrate/chase.c agent/calibrate/dense.c agent/calibrate/grid.c
                             PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 add_executable(easey-probe agent/main.c)

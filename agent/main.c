@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,     &exec_command, &attach_command, &report_command, &calibrate_command,
-    &targets_command, &pull_command, &images_command, &train_command,  &doctor_command,
+    &run_command,   &exec_command,      &attach_command,  &report_command,  &recommend_command,
+    &sweep_command, &calibrate_command, &targets_command, &tunlets_command, &launch_command,
+    &pull_command,  &images_command,    &train_command,   &doctor_command,
 };
 
 static void print_usage(FILE *out)

@@ -8,6 +8,7 @@ pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.62)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c>=0.15)
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua>=5.4)
 
 find_library(ZYDIS Zydis REQUIRED)
 find_library(IBERTY iberty REQUIRED) # for its C++ demangler

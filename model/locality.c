@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Working sets of these multiples of the cache never and always miss it. */
-#define CACHED_UP_TO 0.4
-#define UNCACHED_FROM 1.4
 /* Shares of a core's bandwidth: a sweep is seen, may stall, counts in full, and is bound by it. */
 #define LEAST_TRAFFIC 0.02
 #define LIGHT_TRAFFIC 0.1
@@ -29,10 +26,15 @@ static double ramp(double value, double from, double to)
     return fmin(1, fmax(0, (value - from) / (to - from)));
 }
 
-static double miss_chance(const struct locality *locality, double working_set_bytes)
+double miss_chance(double working_set_bytes, double cache_bytes)
 {
-    double cache_bytes = locality->memory.cache_bytes * fmax(1, locality->usage.caches);
     return ramp(log(working_set_bytes / cache_bytes), log(CACHED_UP_TO), log(UNCACHED_FROM));
+}
+
+static double misses_here(const struct locality *locality, double working_set_bytes)
+{
+    return miss_chance(working_set_bytes,
+                       locality->memory.cache_bytes * fmax(1, locality->usage.caches));
 }
 
 static struct stream *find_stream(struct locality *locality, const struct touch *touch)
@@ -71,6 +73,10 @@ static void note_chance(struct locality *locality, double chance)
 static void add_stall(struct scores *scores, enum score score, double weight, double bytes)
 {
     scores->of[score] += weight;
+    if (bytes > 0) {
+        scores->reached++;
+        scores->log_reaches += log(bytes);
+    }
     if (weight > 0) {
         scores->size_weight += weight;
         scores->log_sizes += weight * log(bytes);
@@ -93,7 +99,7 @@ static void score_scattered(struct locality *locality, const struct observation 
         bytes = fmin(bytes, MEAN_OVER_GEOMETRIC * exp(stream->log_reach));
 
     /* A load that never shows its address is taken to be like those that do. */
-    double chance = miss_chance(locality, bytes);
+    double chance = misses_here(locality, bytes);
     if (!hidden || stream->samples > 0)
         note_chance(locality, chance);
     else
@@ -159,7 +165,7 @@ static void score_sweeps(struct locality *locality, const struct observation *ob
                          const struct sweeps *sweeps, bool stalled, struct scores *scores)
 {
     double traffic = sweep_traffic(locality, observation, sweeps);
-    double large = miss_chance(locality, locality->usage.resident_bytes);
+    double large = misses_here(locality, locality->usage.resident_bytes);
     scores->of[SCORE_SWEEP_TRAFFIC] += large * ramp(traffic, 0, FULL_TRAFFIC);
     if (traffic > LEAST_TRAFFIC)
         locality->sweep_stall_share +=

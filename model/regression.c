@@ -1,5 +1,7 @@
 #include "easey/verdict.h"
 
+#include "linear.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -42,23 +44,6 @@ static void find_ranges(const struct training_row *rows, size_t count, struct re
     }
 }
 
-/*
- * The matrix is positive definite, so elimination needs no pivoting. The result is its last column.
- */
-static void solve(double system[TERMS][TERMS + 1])
-{
-    for (size_t pivot = 0; pivot < TERMS; pivot++) {
-        double divisor = system[pivot][pivot];
-        for (size_t column = 0; column <= TERMS; column++)
-            system[pivot][column] /= divisor;
-        for (size_t row = 0; row < TERMS; row++) {
-            double factor = row == pivot ? 0 : system[row][pivot];
-            for (size_t column = 0; column <= TERMS; column++)
-                system[row][column] -= factor * system[pivot][column];
-        }
-    }
-}
-
 static void fit_without(const struct training_row *rows, size_t count, size_t family,
                         struct regression *model)
 {
@@ -75,7 +60,7 @@ static void fit_without(const struct training_row *rows, size_t count, size_t fa
     }
     for (size_t i = 0; i < FEATURES; i++)
         system[i][i] += RIDGE;
-    solve(system);
+    solve_normal_equations(&system[0][0], TERMS);
     for (size_t i = 0; i < FEATURES; i++)
         model->weights[i] = system[i][TERMS];
     model->intercept = system[FEATURES][TERMS];

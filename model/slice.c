@@ -21,10 +21,16 @@ void slice_add(struct slice *sum, const struct slice *more)
     add_scaled(sum, more, 1);
 }
 
+struct slice slice_scaled(const struct slice *slice, double seconds)
+{
+    struct slice scaled = {0};
+    add_scaled(&scaled, slice, seconds / slice->seconds);
+    return scaled;
+}
+
 struct slice slice_for_gap(const struct slice *window, double seconds)
 {
-    struct slice gap = {0};
-    add_scaled(&gap, window, seconds / window->seconds);
+    struct slice gap = slice_scaled(window, seconds);
     gap.assumed_samples = slice_samples(&gap);
     return gap;
 }

@@ -7,6 +7,7 @@
 /* Below these, there is no estimate of memory_share, and no class by waiting. */
 #define LEAST_SAMPLES 300
 #define LEAST_WAIT_SECONDS 0.5
+#define LEAST_ACCESSES 50
 
 /* The two-sided 90% point of a normal distribution. */
 #define Z_90 1.645
@@ -25,6 +26,13 @@ const char *class_name(enum verdict_class class)
         [CLASS_SETUP] = "setup",
     };
     return names[class];
+}
+
+enum verdict_class class_of_share(double memory_share)
+{
+    if (memory_share >= MEMORY_BOUND_FROM)
+        return CLASS_MEMORY;
+    return memory_share > CPU_BOUND_UP_TO ? CLASS_MIXED : CLASS_CPU;
 }
 
 /* Rounded before it is used, so that the class agrees with the figure that is shown. */
@@ -78,11 +86,7 @@ static enum verdict_class classify(const struct assessment *a)
         return waiting == time->idle ? CLASS_IDLE
                : waiting == time->io ? CLASS_IO
                                      : CLASS_COMMUNICATION;
-    if (isnan(a->memory_share))
-        return CLASS_UNKNOWN;
-    if (a->memory_share >= MEMORY_BOUND_FROM)
-        return CLASS_MEMORY;
-    return a->memory_share > CPU_BOUND_UP_TO ? CLASS_MIXED : CLASS_CPU;
+    return isnan(a->memory_share) ? CLASS_UNKNOWN : class_of_share(a->memory_share);
 }
 
 static void describe_memory(struct assessment *a)
@@ -120,6 +124,7 @@ struct assessment assess_slice(const struct slice *slice, const struct regressio
                            .busy_cores = slice_cpu_seconds(slice) / slice->seconds,
                            .time = split_time(slice, model),
                            .working_set_bytes = NAN,
+                           .footprint_bytes = NAN,
                            .instructions = mix_of(slice),
                            .basis = *slice};
     features_of(slice, a.features);
@@ -129,6 +134,8 @@ struct assessment assess_slice(const struct slice *slice, const struct regressio
         a.time = (struct time_shares){NAN, NAN, NAN, NAN, NAN, NAN};
     if (a.class == CLASS_GPU)
         a.memory_share = a.interval[0] = a.interval[1] = NAN;
+    if (!isnan(a.memory_share) && slice->scores.reached >= LEAST_ACCESSES)
+        a.footprint_bytes = exp(slice->scores.log_reaches / slice->scores.reached);
     if (a.class == CLASS_MEMORY || a.class == CLASS_MIXED)
         describe_memory(&a);
     return a;

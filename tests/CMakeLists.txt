@@ -17,6 +17,17 @@ add_executable(lopsided helpers/lopsided.c)
 target_compile_options(lopsided PRIVATE -fopenmp)
 target_link_libraries(lopsided PRIVATE -fopenmp PkgConfig::MPICH)
 
+add_executable(solver helpers/solver.c)
+add_executable(solver-mpi helpers/solver.c)
+target_compile_definitions(solver-mpi PRIVATE WITH_MPI)
+foreach(solver solver solver-mpi)
+    target_compile_options(${solver} PRIVATE -fopenmp -O3)
+    target_link_libraries(${solver} PRIVATE -fopenmp)
+endforeach()
+add_executable(farm helpers/farm.c)
+target_link_libraries(solver-mpi PRIVATE PkgConfig::MPICH)
+target_link_libraries(farm PRIVATE PkgConfig::MPICH)
+
 # Built here only to be checked; scripts/evaluate builds its own.
 add_executable(fftw-loop evaluation/fftw.c)
 target_link_libraries(fftw-loop PRIVATE fftw3 m)

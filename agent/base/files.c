@@ -28,6 +28,13 @@ void buffer_free(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
+const char *embedded_text(const struct embedded_file *files, const char *name)
+{
+    while (files->name && !text_is(files->name, name))
+        files++;
+    return files->text;
+}
+
 int fd_read_all(int fd, size_t limit, struct buffer *out)
 {
     char chunk[65536];

@@ -15,6 +15,15 @@ struct buffer {
 void buffer_add(struct buffer *buffer, const void *data, size_t size);
 void buffer_free(struct buffer *buffer);
 
+/* A text file that the build put into the program. A list of them ends with one of no name. */
+struct embedded_file {
+    const char *name;
+    const char *text;
+};
+
+/* It must be there. */
+const char *embedded_text(const struct embedded_file *files, const char *name);
+
 /* Reads to the end; more than `limit` bytes is EFBIG. */
 int fd_read_all(int fd, size_t limit, struct buffer *out);
 int fd_write_all(int fd, const void *data, size_t size);

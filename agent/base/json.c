@@ -22,6 +22,21 @@ static size_t line_at(const char *text, size_t offset)
     return line;
 }
 
+/* json-c knows C's comments, and people also type the shell's. */
+static void blank_hash_comments(char *text)
+{
+    for (char *at = text; *at; at++) {
+        if (*at == '"' || *at == '\'') {
+            for (char quote = *at; at[1] && *++at != quote;)
+                at += *at == '\\' && at[1];
+        } else if (text_after(at, "/*") && strstr(at + 2, "*/")) {
+            at = strstr(at + 2, "*/") + 1;
+        } else if (*at == '#' || text_after(at, "//")) {
+            memset(at, ' ', strcspn(at, "\r\n"));
+        }
+    }
+}
+
 int json_parse(const char *text, size_t size, json_object **out, struct error *err)
 {
     if (size > JSON_MAX_BYTES)
@@ -57,6 +72,7 @@ int json_read(const char *path, json_object **out, struct error *err)
     CLEANUP(buffer_free) struct buffer text = {0};
     if (file_read_text(path, JSON_MAX_BYTES, &text, err) < 0)
         return -1;
+    blank_hash_comments(text.data);
     return json_parse(text.data, text.size, out, err) < 0 ? fail_context(err, "%s", path) : 0;
 }
 

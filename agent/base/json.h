@@ -16,7 +16,7 @@ void json_release(json_object **object);
 
 /* Parses one object. Comments and trailing commas are accepted. */
 int json_parse(const char *text, size_t size, json_object **out, struct error *err);
-/* The same for a file; errors name it. */
+/* The same for a file, whose comments may also start with #. Errors name it. */
 int json_read(const char *path, json_object **out, struct error *err);
 /* The same, but if `path` is NULL it parses the bytes. */
 int json_read_or(const char *path, const void *bytes, size_t size, json_object **out,

@@ -61,3 +61,10 @@ uint64_t map_key(uint64_t scope, const char *text)
         key = mix(key + (unsigned char)*text);
     return key;
 }
+
+uint64_t map_key_of_all(uint64_t scope, const struct strings *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        scope = map_key(scope, texts->items[i]);
+    return scope;
+}

@@ -1,6 +1,8 @@
 /* A hash map from 64-bit keys to pointers. A zeroed map is empty. */
 #pragma once
 
+#include "easey/strings.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,3 +25,4 @@ void map_clear(struct map *map, void (*free_value)(void *value));
 
 /* A key for a string within `scope`. */
 uint64_t map_key(uint64_t scope, const char *text);
+uint64_t map_key_of_all(uint64_t scope, const struct strings *texts);

@@ -26,6 +26,12 @@ char *program_find(const char *name)
     return NULL;
 }
 
+char *program_self(void)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+    return path ? path : xstrdup("easey-probe");
+}
+
 int program_start(const struct program_request *request, struct program *program, struct error *err)
 {
     int ends[2];

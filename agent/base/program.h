@@ -6,6 +6,9 @@
 /* The full path of a program in PATH or the system's directories, or NULL. */
 char *program_find(const char *name);
 
+/* The full path of this program. */
+char *program_self(void);
+
 struct program {
     pid_t pid;
     int output_fd; /* its standard output */

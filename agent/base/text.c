@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,6 +118,23 @@ char *text_quoted(const char *text)
     return quoted;
 }
 
+char *text_command(const struct strings *words)
+{
+    CLEANUP(strings_free) struct strings quoted = {0};
+    for (size_t i = 0; i < words->count; i++)
+        strings_take(&quoted, text_quoted(words->items[i]));
+    return strings_join(&quoted, " ");
+}
+
+char *text_replaced(const char *text, const char *from, const char *to)
+{
+    CLEANUP(strings_free) struct strings parts = {0};
+    for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
+        strings_take(&parts, xstrndup(text, (size_t)(found - text)));
+    strings_add(&parts, text);
+    return strings_join(&parts, to);
+}
+
 char *text_last_line(const char *text)
 {
     size_t end = strlen(text);
@@ -176,6 +194,29 @@ void strings_add_all(struct strings *list, const struct strings *more)
 {
     for (size_t i = 0; i < more->count; i++)
         strings_add(list, more->items[i]);
+}
+
+void strings_add_words(struct strings *list, ...)
+{
+    va_list words;
+    va_start(words, list);
+    for (const char *word; (word = va_arg(words, const char *));)
+        strings_add(list, word);
+    va_end(words);
+}
+
+void strings_split(struct strings *list, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        strings_take(list, xstrndup(text, length));
+        text += length;
+    }
+}
+
+bool strings_has(const struct strings *list, const char *text)
+{
+    return text_index(text, (const char *const *)list->items, list->count) >= 0;
 }
 
 static int compare_strings(const void *a, const void *b)

@@ -24,6 +24,10 @@ char *text_valid(const char *text);
 char *text_printable(const char *text);
 /* As one word for a shell. */
 char *text_quoted(const char *text);
+/* The same for several, with spaces between. */
+char *text_command(const struct strings *words);
+/* A copy with `to` in place of every `from`. */
+char *text_replaced(const char *text, const char *from, const char *to);
 /* The last line that is not blank. */
 char *text_last_line(const char *text);
 /* A copy cut between characters, with "..." in place of its end or its start. */
@@ -42,6 +46,11 @@ void strings_add(struct strings *list, const char *text);
 /* Adds a string from xformat or the like, which the list then owns. */
 void strings_take(struct strings *list, char *text);
 void strings_add_all(struct strings *list, const struct strings *more);
+/* Adds the words up to NULL. */
+void strings_add_words(struct strings *list, ...) __attribute__((sentinel));
+/* Adds the parts of `text` between any of the `separators`, leaving out empty ones. */
+void strings_split(struct strings *list, const char *text, const char *separators);
+bool strings_has(const struct strings *list, const char *text);
 void strings_sort(struct strings *list);
 char *strings_join(const struct strings *list, const char *separator);
 void strings_free(struct strings *list);

@@ -11,19 +11,23 @@
 #define ASSUMED_CACHE_BYTES (32 * MIB)
 #define LEAST_GRID_BYTES (4 * MIB)
 #define MAX_LEVELS 16
+#define ROUNDS 32
+#define LONGEST_ROUND_SECONDS 0.025
+/* For all rounds together, however many cores there are. Filling the memory comes on top. */
+#define TIMED_SECONDS 10.0
 
 static double cache_bytes(const struct topology *topology)
 {
     return isnan(topology->llc_bytes) ? ASSUMED_CACHE_BYTES : topology->llc_bytes;
 }
 
-/* Several times the caches that the threads can have, within a share of the memory we may use. */
+/* For each thread: far more than the caches hold, within a share of the memory that we may use. */
 static size_t grid_bytes(const struct topology *topology, size_t threads, double times_cache)
 {
     double caches = fmin((double)threads, (double)topology->llc_count);
-    double total = fmin(times_cache * fmax(cache_bytes(topology), ASSUMED_CACHE_BYTES) * caches,
-                        memory_available() / 2);
-    return (size_t)fmax(LEAST_GRID_BYTES, total / (double)threads);
+    double for_each = fmax(times_cache * ASSUMED_CACHE_BYTES, 4 * cache_bytes(topology));
+    return (size_t)fmax(LEAST_GRID_BYTES,
+                        fmin(for_each * caches, memory_available() / 2) / (double)threads);
 }
 
 static double rounded(double rate)
@@ -48,53 +52,78 @@ static void describe(const struct topology *topology, struct target *target)
     target->source = xstrdup("measured");
     target->cpu = xstrdup(topology->cpu);
     target->arch = xstrdup(system.machine);
+    target->vector_bits = bench_vector_bits();
     target->cores = (double)topology->usable.count;
     target->llc_bytes = topology->llc_bytes;
     target->memory_bytes = topology->memory_bytes;
+    AUTO_FREE bool *seen = xcalloc(topology->llc_count, sizeof *seen);
+    target->llc_count = 0;
+    for (size_t i = 0; i < topology->usable.count; i++) {
+        bool *cache = &seen[topology->llc_of_cpu.items[topology->usable.items[i]]];
+        target->llc_count += !*cache;
+        *cache = true;
+    }
+}
+
+/* Doubling, and three quarters of the node, since bandwidth often levels off late. */
+static size_t choose_levels(size_t all, bool ends_only, size_t levels[MAX_LEVELS])
+{
+    size_t count = 0;
+    for (size_t threads = 1; threads < all && count < (ends_only ? 1 : MAX_LEVELS - 2);
+         threads *= 2)
+        levels[count++] = threads;
+    if (!ends_only && count && levels[count - 1] < all * 3 / 4)
+        levels[count++] = all * 3 / 4;
+    levels[count++] = all;
+    return count;
 }
 
 int calibrate_node(const struct topology *topology, struct calibration *calibration,
                    struct target *target, struct error *err)
 {
-    size_t all = topology->usable.count;
+    const struct {
+        const struct benchmark *benchmark;
+        struct rating *rating;
+    } parts[] = {{&dense_benchmark, &target->compute_gflops},
+                 {&grid_benchmark, &target->bandwidth_gbs},
+                 {&chase_benchmark, &target->latency_ns}};
     size_t levels[MAX_LEVELS];
-    size_t count = 0;
-    for (size_t threads = 1; threads < all && count < MAX_LEVELS - 1; threads *= 2)
-        levels[count++] = threads;
-    levels[count++] = all;
+    size_t count = choose_levels(topology->usable.count, calibration->ends_only, levels);
+    size_t trials = COUNT_OF(parts) * count;
 
     describe(topology, target);
     calibration->cpu_share = 1;
-    for (size_t i = 0; i < 2 * count; i++) {
-        bool dense = i < count;
+    for (size_t i = 0; i < trials; i++) {
+        const struct benchmark *benchmark = parts[i / count].benchmark;
         size_t threads = levels[i % count];
-        struct trial trial = {dense ? &dense_benchmark : &grid_benchmark,
-                              topology->usable.items,
-                              threads,
-                              dense ? dense_bytes : grid_bytes(topology, threads, 16),
-                              10,
-                              0.05};
+        struct trial trial = {
+            benchmark,
+            topology,
+            threads,
+            benchmark == &dense_benchmark ? dense_bytes : grid_bytes(topology, threads, 16),
+            ROUNDS,
+            fmin(LONGEST_ROUND_SECONDS, TIMED_SECONDS / ROUNDS / (double)trials)};
         struct trial_result result;
+        if (calibration->progress)
+            calibration->progress("Rating", i, trials);
         if (team_run(&trial, &result, err) < 0)
             return -1;
-        add_score(dense ? &target->compute_gflops : &target->bandwidth_gbs, threads, all,
-                  rounded(result.best_rate));
+        add_score(parts[i / count].rating, threads, topology->usable.count,
+                  benchmark == &chase_benchmark
+                      ? round(1e10 * (double)threads / result.best_rate) / 10
+                      : rounded(result.best_rate));
         calibration->cpu_share = fmin(calibration->cpu_share, result.cpu_share);
-        if (calibration->progress)
-            calibration->progress("Rating", i + 1, 2 * count);
     }
+    if (calibration->progress)
+        calibration->progress("Rating", trials, trials);
     return 0;
 }
 
 static int quick_bandwidth(const struct topology *topology, size_t threads, double *gbs,
                            struct error *err)
 {
-    struct trial trial = {&grid_benchmark,
-                          topology->usable.items,
-                          threads,
-                          grid_bytes(topology, threads, 6),
-                          12,
-                          0.015};
+    struct trial trial = {
+        &grid_benchmark, topology, threads, grid_bytes(topology, threads, 6), 12, 0.015};
     struct trial_result result;
     if (team_run(&trial, &result, err) < 0)
         return -1;

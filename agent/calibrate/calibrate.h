@@ -10,11 +10,12 @@
 struct calibration {
     /* Optional. */
     void (*progress)(const char *step, uint64_t done, uint64_t total);
+    bool ends_only; /* one core and all, with no curve between */
     /* Set by the run: the least share of the time that a trial's threads had their CPUs. */
     double cpu_share;
 };
 
-/* Fills in all of an initialised target but its name. Takes some seconds. */
+/* Fills in all of an initialised target but its name. Takes 5 to 20 seconds. */
 int calibrate_node(const struct topology *topology, struct calibration *calibration,
                    struct target *target, struct error *err);
 

@@ -25,7 +25,8 @@ const size_t dense_bytes = sizeof(struct panels);
         typedef double vector __attribute__((vector_size((lanes) * sizeof(double)), may_alias)); \
         for (size_t row = 0; row < ROWS; row += (size_t)2 * (lanes)) {                           \
             vector sums[COLUMNS][2] = {{{0}}};                                                   \
-            for (size_t k = 0; k < DEPTH; k++) {                                                 \
+            _Pragma("GCC unroll 4") for (size_t k = 0; k < DEPTH; k++)                           \
+            {                                                                                    \
                 const vector *a = (const vector *)&p->a[k][row];                                 \
                 _Pragma("GCC unroll 6") for (size_t j = 0; j < COLUMNS; j++)                     \
                 {                                                                                \
@@ -60,11 +61,10 @@ static void prepare(void *memory, size_t bytes)
 static double step(void *memory, size_t bytes __attribute__((unused)),
                    size_t count __attribute__((unused)))
 {
-    void (*product)(struct panels *) = product_sse2;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        product = product_avx2;
-    if (__builtin_cpu_supports("avx512f"))
-        product = product_avx512;
+    int bits = bench_vector_bits();
+    void (*product)(struct panels *) = bits == 512   ? product_avx512
+                                       : bits == 256 ? product_avx2
+                                                     : product_sse2;
     for (int i = 0; i < PRODUCTS_PER_STEP; i++)
         product(memory);
     return 2.0 * ROWS * COLUMNS * DEPTH * PRODUCTS_PER_STEP;

@@ -33,17 +33,25 @@ static inline double stencil(const double *at)
     return at[-1] + at[1] + at[-(ptrdiff_t)WIDTH] + at[WIDTH] - 3 * at[0];
 }
 
-__attribute__((target_clones("avx512f", "avx2", "default"))) static void
-sweep(const double *restrict in, double *restrict out)
-{
-    for (size_t i = 0; i < STEP_POINTS; i++)
-        out[i] += stencil(in + i);
-}
+#define DEFINE_SWEEP(name, instructions)                                              \
+    __attribute__((target(instructions))) static void name(const double *restrict in, \
+                                                           double *restrict out)      \
+    {                                                                                 \
+        for (size_t i = 0; i < STEP_POINTS; i++)                                      \
+            out[i] += stencil(in + i);                                                \
+    }
+
+DEFINE_SWEEP(sweep_sse2, "sse2")
+DEFINE_SWEEP(sweep_avx2, "avx2,fma")
+DEFINE_SWEEP(sweep_avx512, "avx512f")
 
 static double step(void *memory, size_t bytes, size_t count)
 {
     double *block = (double *)memory + count % blocks_in(bytes) * STEP_POINTS;
-    sweep(block + WIDTH, block + output_offset(bytes));
+    int bits = bench_vector_bits();
+    (bits == 512   ? sweep_avx512
+     : bits == 256 ? sweep_avx2
+                   : sweep_sse2)(block + WIDTH, block + output_offset(bytes));
     return 3.0 * sizeof(double) * STEP_POINTS;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/fallback.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -33,6 +34,20 @@ void *bench_map(size_t bytes)
         return NULL;
     madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
+}
+
+static int find_vector_bits(void)
+{
+    if (__builtin_cpu_supports("avx512f") && !fallback_forced("avx512") && !fallback_forced("avx2"))
+        return 512;
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return avx2 && !fallback_forced("avx2") ? 256 : 128;
+}
+
+int bench_vector_bits(void)
+{
+    static _Thread_local int bits;
+    return bits ? bits : (bits = find_vector_bits());
 }
 
 static double thread_cpu_seconds(void)
@@ -77,6 +92,7 @@ static int start_member(struct member *member, int cpu, struct error *err)
     member->memory = bench_map(trial->bytes);
     if (!member->memory)
         return fail_errno(err, "cannot allocate %s", text_size((double)trial->bytes).text);
+    topology_place_memory(trial->topology, cpu, member->memory, trial->bytes);
     size_t set_bytes = CPU_ALLOC_SIZE((size_t)cpu + 1);
     AUTO_FREE cpu_set_t *set = xcalloc(set_bytes, 1);
     CPU_SET_S((size_t)cpu, set_bytes, set);
@@ -107,7 +123,7 @@ static int summarise(const struct trial *trial, const struct member *members,
             members[i].cpu_seconds / members[i].wall_seconds / (double)trial->threads;
         if (!members[i].correct)
             return fail(err, "the %s benchmark got a wrong result on CPU %d; have the node checked",
-                        trial->benchmark->name, trial->cpus[i]);
+                        trial->benchmark->name, trial->topology->usable.items[i]);
     }
     return 0;
 }
@@ -123,7 +139,7 @@ int team_run(const struct trial *trial, struct trial_result *result, struct erro
     for (; started < trial->threads; started++) {
         members[started] =
             (struct member){.team = &team, .rates = rates + started * (size_t)trial->rounds};
-        if (start_member(&members[started], trial->cpus[started], err) < 0)
+        if (start_member(&members[started], trial->topology->usable.items[started], err) < 0)
             break;
     }
     team.abandoned = started < trial->threads;

@@ -1,29 +1,34 @@
 /* Runs a benchmark on several cores at once, each thread pinned and with memory of its own. */
 #pragma once
 
-#include "base/error.h"
+#include "host/topology.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 struct benchmark {
     const char *name;
-    /* Called on the pinned thread, so that first touch puts the memory on its NUMA node. */
+    /* Called on the pinned thread, with memory on its NUMA node. */
     void (*prepare)(void *memory, size_t bytes);
-    /* Does a short piece of work, and returns its flops or bytes. `count` is the steps so far. */
+    /* Does a short piece of work, and returns its flops, bytes or loads. `count` is the steps so
+     * far. */
     double (*step)(void *memory, size_t bytes, size_t count);
     bool (*check)(const void *memory, size_t bytes, size_t count);
 };
 
 extern const struct benchmark dense_benchmark;
 extern const struct benchmark grid_benchmark;
+extern const struct benchmark chase_benchmark;
 extern const size_t dense_bytes;
+
+/* Of the widest instructions that the benchmarks use here: 128 (SSE2), 256 (AVX2) or 512. */
+int bench_vector_bits(void);
 
 struct trial {
     const struct benchmark *benchmark;
-    const int *cpus;
-    size_t threads;
-    size_t bytes; /* for each thread */
+    const struct topology *topology;
+    size_t threads; /* on the first of its usable cores */
+    size_t bytes;   /* for each thread */
     int rounds;
     double round_seconds;
 };

@@ -79,7 +79,7 @@ static int attach(struct attach_arguments *arguments, struct error *err)
     CLEANUP(scope_free) struct scope scope = NO_SCOPE;
     if (find_scope(arguments, &scope, err) < 0 || session_prepare(session, err) < 0)
         return -1;
-    read_command(&scope, &session->plan.command);
+    read_command(&scope, &session->starting.plan.command);
     if (isnan(session->probing.duration))
         session->probing.duration = DEFAULT_SECONDS;
     session->joined = &scope;
@@ -88,7 +88,8 @@ static int attach(struct attach_arguments *arguments, struct error *err)
 
 static int run(int argc, char **argv, struct settings *settings, struct error *err)
 {
-    struct attach_arguments arguments = {.session = session_new(settings, err)};
+    struct attach_arguments arguments = {.key = 0};
+    session_init(&arguments.session, settings, err);
     int result = parse_arguments(&argp, argc, argv, &arguments.session.arguments) < 0
                      ? -1
                      : attach(&arguments, err);

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define MAX_COUNT 1000000
+
 error_t parse_common(int key, char *value, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
@@ -60,6 +62,24 @@ int parse_time(const char *flag, const char *text, bool zero_allowed, double *se
                       zero_allowed ? "" : " above zero");
 }
 
+int parse_count(const char *flag, const char *text, double *count, struct error *err)
+{
+    char *end = NULL;
+    *count = (double)strtol(text, &end, 10);
+    if (*end || *count < 1 || *count > MAX_COUNT)
+        return fail_input(err, "%s %s: give a whole number from 1 to %d", flag, text, MAX_COUNT);
+    return 0;
+}
+
+int parse_percent(const char *flag, const char *text, double *share, struct error *err)
+{
+    char *end = NULL;
+    *share = strtod(text, &end) / 100;
+    if (end == text || (*end && !text_is(end, "%")) || !isfinite(*share) || *share < 0)
+        return fail_input(err, "%s %s: give a percentage, such as 10", flag, text);
+    return 0;
+}
+
 void override_setting(char **setting, const char *value)
 {
     free(*setting);
@@ -105,6 +125,13 @@ int output_json(const char *path, json_object *json, struct error *err)
     if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
         return fail_errno(err, "cannot write the JSON to %s", standard ? "standard output" : path);
     return 0;
+}
+
+int output_record(const char *path, const struct record *record, const void *value,
+                  struct error *err)
+{
+    AUTO_JSON json_object *json = path ? record_to_json(record, value) : NULL;
+    return output_json(path, json, err);
 }
 
 void print_warning(const char *text)

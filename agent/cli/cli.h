@@ -1,7 +1,7 @@
 /* What the commands share. */
 #pragma once
 
-#include "base/json.h"
+#include "profile/record.h"
 #include "store/settings.h"
 
 #include <argp.h>
@@ -23,44 +23,70 @@ struct command {
 };
 
 extern const struct command run_command, exec_command, attach_command, calibrate_command,
-    targets_command, report_command, pull_command, images_command, train_command, doctor_command;
+    targets_command, report_command, pull_command, images_command, train_command, doctor_command,
+    recommend_command, sweep_command, launch_command, tunlets_command;
 
 /* The keys of options that have no letter. */
 enum option_key {
     KEY_JSON = 256,
     KEY_AUTHFILE,
     KEY_BACKEND,
+    KEY_BIND,
     KEY_BTF,
     KEY_BUFFER,
     KEY_CA_FILE,
     KEY_CGROUP,
+    KEY_CHECK,
     KEY_CONTAINER,
     KEY_CONTINUOUS,
     KEY_CPUS,
+    KEY_DEADLINE,
     KEY_DURATION,
     KEY_ENTRYPOINT,
+    KEY_EXHAUSTIVE,
+    KEY_FRESH,
     KEY_FROM,
     KEY_FULL,
     KEY_GPU,
     KEY_INPUT,
     KEY_INSTALL,
+    KEY_LAUNCHER,
+    KEY_MAX_NODES,
     KEY_MODEL,
     KEY_MOUNT,
+    KEY_MPI,
     KEY_NAME,
+    KEY_NODES,
+    KEY_NO_MPI,
+    KEY_OBJECTIVE,
+    KEY_OPENMP,
     KEY_PID,
     KEY_PLAIN_HTTP,
     KEY_PLATFORM,
+    KEY_POLICY,
     KEY_PROGRESS,
     KEY_PROGRESS_FUNCTION,
     KEY_PRUNE,
     KEY_PULL,
+    KEY_REPEATS,
     KEY_RUNTIME,
     KEY_SKIP,
     KEY_STALL,
+    KEY_SWEEP,
+    KEY_TAKES,
+    KEY_TARGET,
     KEY_TARGETS,
+    KEY_TASKS,
+    KEY_TERMINAL,
+    KEY_THREADS,
+    KEY_TOLERANCE,
     KEY_TOTAL,
+    KEY_TRIAL_TIME,
+    KEY_TUNE,
+    KEY_TUNLET,
     KEY_UNTIL_STABLE,
     KEY_UNUSED_FOR,
+    KEY_WEIGHT,
 };
 
 /* The input of every parser starts with this. */
@@ -77,6 +103,11 @@ struct arguments {
         "json", KEY_JSON, "FILE", 0, "Also write the result as JSON; - is standard output", 0 \
     }
 
+#define TUNLET_OPTION                                                   \
+    {                                                                   \
+        "tunlet", KEY_TUNLET, "FILE|NAME", 0, "Also use this tunlet", 0 \
+    }
+
 /* Parses --json, and the operand. Others' parsers end with it. */
 error_t parse_common(int key, char *value, struct argp_state *state);
 int parse_arguments(const struct argp *argp, int argc, char **argv, struct arguments *arguments);
@@ -86,6 +117,10 @@ int parse_arguments(const struct argp *argp, int argc, char **argv, struct argum
 /* "30", "1.5s", "5m", "2d" */
 int parse_time(const char *flag, const char *text, bool zero_allowed, double *seconds,
                struct error *err);
+/* A whole number above zero. */
+int parse_count(const char *flag, const char *text, double *count, struct error *err);
+/* "15" or "15%" is a share of 0.15. */
+int parse_percent(const char *flag, const char *text, double *share, struct error *err);
 /* Puts a flag's value in place of a setting. */
 void override_setting(char **setting, const char *value);
 
@@ -95,5 +130,7 @@ FILE *text_stream(const struct arguments *arguments);
 int output_check(const char *path, struct error *err);
 /* Does nothing if `path` is NULL. */
 int output_json(const char *path, json_object *json, struct error *err);
+int output_record(const char *path, const struct record *record, const void *value,
+                  struct error *err);
 
 void print_warning(const char *text);

@@ -17,9 +17,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return parse_common(key, value, state);
     /* All that follows the command's name is the command's own. */
     session->arguments.operand = value;
-    strings_add(&session->request.arguments, value);
+    strings_add(&session->starting.request.arguments, value);
     while (state->next < state->argc)
-        strings_add(&session->request.arguments, state->argv[state->next++]);
+        strings_add(&session->starting.request.arguments, state->argv[state->next++]);
     return 0;
 }
 
@@ -36,7 +36,8 @@ static const struct argp argp = {
 
 static int run(int argc, char **argv, struct settings *settings, struct error *err)
 {
-    CLEANUP(session_free) struct session session = session_new(settings, err);
+    CLEANUP(session_free) struct session session;
+    session_init(&session, settings, err);
     session.arguments.operand_name = "COMMAND";
     if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
         session_prepare(&session, err) < 0)
@@ -45,15 +46,15 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         session.probing.duration = INFINITY;
         session.probing.in_windows = !session.continuous;
     }
-    plan_command(&session.request, &session.plan);
-    AUTO_FREE char *better = launcher_rewrite(&session.plan.command);
+    plan_command(&session.starting.request, &session.starting.plan);
+    AUTO_FREE char *better = launcher_rewrite(&session.starting.plan.command);
     if (better) {
         strings_take(&session.profile.warnings,
                      xformat("This sees only srun, since Slurm starts the tasks elsewhere. Run: %s",
                              better));
         print_warning(session.profile.warnings.items[0]);
     }
-    session.plan.output_to_stderr = text_is(session.arguments.json, "-");
+    session.starting.plan.output_to_stderr = text_is(session.arguments.json, "-");
     return session_run(&session, stderr, err);
 }
 

@@ -18,8 +18,7 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         store_load_profile(settings, arguments.operand, &profile, err) < 0)
         return -1;
     report_profile(text_stream(&arguments), &profile);
-    AUTO_JSON json_object *json = record_to_json(&profile_record, &profile);
-    return output_json(arguments.json, json, err);
+    return output_record(arguments.json, &profile_record, &profile, err);
 }
 
 const struct command report_command = {"report", "Show a stored profile", run, false};

@@ -5,10 +5,14 @@
 #include "calibrate/calibrate.h"
 #include "collect/collector.h"
 #include "easey/forecast.h"
+#include "host/memory.h"
+#include "report/terminal.h"
 #include "report/text.h"
 #include "store/runs.h"
+#include "tune/retune.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -24,44 +28,66 @@ static void relay(const struct launch_plan *plan, enum output_stream stream, con
         line_open = data[size - 1] != '\n';
 }
 
-struct session session_new(struct settings *settings, struct error *err)
+void session_init(struct session *session, struct settings *settings, struct error *err)
 {
-    struct session session = {.arguments = {.settings = settings, .err = err},
-                              .probing = {.duration = NAN, .on_output = relay}};
-    session.request.launcher = session.ranks.launcher = launcher_detect();
-    profile_init(&session.profile);
-    return session;
+    *session = (struct session){.arguments = {.settings = settings, .err = err},
+                                .probing = {.duration = NAN, .on_output = relay},
+                                .trial_seconds = NAN};
+    starting_init(&session->starting, &session->arguments);
+    session->ranks.launcher = session->starting.request.launcher;
+    profile_init(&session->profile);
 }
 
 void session_free(struct session *session)
 {
-    plan_request_free(&session->request);
+    starting_free(&session->starting);
+    strings_free(&session->requested_tunlets);
+    tunlets_free(&session->tunlets);
     topology_free(&session->topology);
     model_free(&session->model);
     libraries_free(&session->libraries);
     ranks_free(&session->ranks);
-    pace_free(&session->pace);
     advisor_free(&session->advisor);
-    plan_free(&session->plan);
     profile_free(&session->profile);
+}
+
+static int check_tuning(const struct session *session, struct error *err)
+{
+    if (!session->tune && (session->launcher || !isnan(session->trial_seconds)))
+        return fail_input(err,
+                          "--launcher and --trial-time are for --tune; add it, or leave them out");
+    if (session->tune && session->ranks.launcher.size > 1)
+        return fail_input(err,
+                          "--tune starts its own runs, so it cannot be one of several ranks; use "
+                          "\"easey-probe sweep --launcher\"");
+    if (session->tune && session->starting.pace.function)
+        return fail_input(err, "--tune times its runs without sampling them; use --progress");
+    return 0;
 }
 
 int session_prepare(struct session *session, struct error *err)
 {
     const struct settings *settings = session->arguments.settings;
-    if (pace_prepare(&session->pace, err) < 0 || topology_check_supported(err) < 0 ||
-        topology_load(&session->topology, err) < 0)
+    struct pace *pace = &session->starting.pace;
+    if (pace_prepare(pace, err) < 0 || check_tuning(session, err) < 0 ||
+        topology_check_supported(err) < 0 || topology_load(&session->topology, err) < 0)
         return -1;
     topology_describe(&session->topology, &session->profile.host);
     if (store_choose_model(settings, session->topology.cpu, &session->model, err) < 0 ||
         store_load_libraries(settings, &session->libraries, err) < 0 ||
-        advisor_load(settings, session->from, &session->profile.host, &session->advisor, err) < 0)
+        advisor_load(settings, session->from, &session->profile.host, &session->advisor, err) < 0 ||
+        tunlets_find(settings, &session->requested_tunlets, &session->tunlets, err) < 0)
         return -1;
+    if (pace->function)
+        session->meters.items[session->meters.count++] =
+            (struct meter){.function = pace->function, .for_progress = true};
+    tunlets_list_meters(&session->tunlets, &session->meters);
+    session->probing.meters = &session->meters;
     session->probing.topology = &session->topology;
     session->probing.model = &session->model;
     session->probing.libraries = &session->libraries;
-    session->probing.pace = &session->pace;
-    session->plan.watch_output = session->pace.pattern != NULL;
+    session->probing.pace = pace;
+    session->starting.plan.watch_output = pace->pattern != NULL;
     session->probing.ranks = &session->ranks;
     return session->probing.backend == BACKEND_BPF ? collector_check_privilege(err) : 0;
 }
@@ -102,47 +128,107 @@ static void forecast_from_store(const struct settings *settings, struct profile 
     *LIST_ADD(&profile->forecast) = forecast;
 }
 
-static int conclude(struct session *session, FILE *report, struct error *err)
+static void announce(const struct tuning *tuning)
 {
-    const struct settings *settings = session->arguments.settings;
+    print_line(stderr, "Timing it with and without the settings of the tunlet %s", tuning->tunlet);
+}
+
+/* What goes wrong here must not cost the profile. */
+static void tune(struct session *session, struct timing timing, int *interrupt)
+{
+    struct profile *profile = &session->profile;
+    CLEANUP(recipe_free) struct recipe recipe = {0};
+    CLEANUP(start_free) struct start start = {0};
+    struct error err;
+    bool tried = false;
+    if (isnan(session->trial_seconds) && !timing.pattern && profile->run.exit_code == 0)
+        timing.seconds = fmax(timing.seconds, 3 * profile->run.seconds);
+    starting_recipe(&session->starting, true, &recipe);
+    int result = profile->run.exit_code > 0
+                     ? fail(&err, "the payload failed")
+                     : start_new(profile->subject.image, &recipe, session->launcher, &start, &err);
+    start.runtime = profile->run.runtime;
+    if (result == 0)
+        result = retune(&start, &timing, &profile->tuning, announce, interrupt, &err);
+    for (size_t i = 0; i < profile->tuning.count; i++)
+        tried |= !isnan(profile->tuning.items[i].kept);
+    if (result < 0)
+        strings_take(&profile->warnings, xformat("It could not be tuned: %s.", err.text));
+    else if (!tried && !*interrupt)
+        strings_add(&profile->warnings, "It was not tuned, since no tunlet had a setting to try.");
+}
+
+static void judge(struct session *session, const struct probe_outcome *outcome)
+{
     struct profile *profile = &session->profile;
     advise(&session->advisor, profile);
-    if (!session->joined)
-        forecast_from_store(settings, profile);
+    if (!session->joined) {
+        forecast_from_store(session->arguments.settings, profile);
+        profile->memory.requested_bytes = memory_requested();
+    }
     if (session->idle_toolkit && !text_is(profile->verdict.class_name, "gpu"))
         strings_take(&profile->warnings,
                      xformat("The image has %s but ran without a GPU, so this may not be "
                              "its real work. On a node with one, add --gpu.",
                              session->idle_toolkit));
+    if (outcome->meters_were_full)
+        strings_take(&profile->warnings,
+                     xformat("Functions were metered in only some of its processes, since "
+                             "the most is %d in all.",
+                             EASEY_MAX_METERED));
+    struct tunlet_facts facts = {session->advisor.from, &session->probing.memory,
+                                 &outcome->metered};
+    tunlets_evaluate(&session->tunlets, facts, profile);
+}
+
+static int conclude(struct session *session, FILE *report, struct error *err)
+{
+    const struct settings *settings = session->arguments.settings;
+    struct profile *profile = &session->profile;
     if (store_save_profile(settings, profile, err) < 0 || runs_remember(settings, profile, err) < 0)
         strings_take(&profile->warnings, xformat("The profile was not stored: %s.", err->text));
     report_profile(report, profile);
-    AUTO_JSON json_object *json = record_to_json(&profile_record, profile);
-    return output_json(session->arguments.json, json, err);
+    return output_record(session->arguments.json, &profile_record, profile, err);
+}
+
+static void outcome_free(struct probe_outcome *outcome)
+{
+    free(outcome->metered.items);
 }
 
 int session_run(struct session *session, FILE *report, struct error *err)
 {
     struct profile *profile = &session->profile;
-    int interrupt = 0;
+    const struct launch_plan *plan = &session->starting.plan;
+    const struct pace *pace = &session->starting.pace;
+    struct timing timing =
+        timing_new(pace->pattern, pace->total, session->trial_seconds, &plan->cpus);
+    CLEANUP(outcome_free) struct probe_outcome outcome = {0};
     profile->id = store_new_id();
-    strings_add_all(&profile->subject.command, &session->plan.command);
-    if (!session->joined)
-        ranks_join(&session->ranks, session->arguments.settings->store, &session->plan.command);
+    strings_add_all(&profile->subject.command, &plan->command);
+    if (!session->joined) {
+        starting_recipe(&session->starting, false, &profile->launch);
+        ranks_join(&session->ranks, session->arguments.settings->store, &plan->command);
+    }
     if (know_memory_system(session, err) < 0)
         return -1;
     int result = session->joined
-                     ? probe_attach(session->joined, &session->probing, profile, &interrupt, err)
-                     : probe_run(&session->plan, &session->probing, profile, &interrupt, err);
-    if (line_open || (interrupt && isatty(STDERR_FILENO)))
+                     ? probe_attach(session->joined, &session->probing, profile, &outcome, err)
+                     : probe_run(plan, &session->probing, profile, &outcome, err);
+    if (line_open || (outcome.interrupt && isatty(STDERR_FILENO)))
         fputc('\n', stderr);
     if (result < 0)
-        return interrupt ? 128 + interrupt : -1;
+        return outcome.interrupt ? 128 + outcome.interrupt : -1;
     if (!session->joined && isnan(profile->run.exit_code))
         launcher_sign_off(&session->ranks.launcher);
-    if (ranks_lead(&session->ranks) && conclude(session, report, err) < 0)
-        return -1;
-    if (interrupt)
-        return 128 + interrupt;
+    if (ranks_lead(&session->ranks)) {
+        judge(session, &outcome);
+        if (session->tune && !outcome.interrupt)
+            tune(session, timing, &outcome.interrupt);
+        if (conclude(session, report, err) < 0)
+            return -1;
+    }
+    if (outcome.interrupt)
+        return 128 + outcome.interrupt;
     return isnan(profile->run.exit_code) ? 0 : (int)profile->run.exit_code;
 }

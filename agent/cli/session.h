@@ -1,26 +1,28 @@
 /* What `run`, `exec` and `attach` share: their options, and all that surrounds the probe. */
 #pragma once
 
-#include "cli/pulling.h"
+#include "cli/starting.h"
 #include "probe/advice.h"
-#include "probe/plan.h"
-#include "probe/probe.h"
+#include "tune/tunlets.h"
 
 struct session {
     struct arguments arguments;
     const char *from;
-    struct plan_request request;
-    struct pulling pulling;
+    struct starting starting;
     struct probe_options probing;
-    struct pace pace;
     bool full;
     bool continuous;
+    struct strings requested_tunlets;
+    bool tune;
+    const char *launcher; /* these two for tuning */
+    double trial_seconds;
 
     struct topology topology;
     struct model_file model;
     struct libraries libraries;
     struct advisor advisor;
-    struct launch_plan plan;
+    struct tunlets tunlets;
+    struct meter_list meters;
     struct scope *joined; /* if set, it is probed, and the plan has only its command */
     struct ranks ranks;
     const char *idle_toolkit; /* "CUDA", if the image has that and was given no GPU */
@@ -30,7 +32,7 @@ struct session {
 /* Child parsers whose input is the session. The second is for a payload that we start. */
 extern const struct argp sampling_argp, payload_argp;
 
-struct session session_new(struct settings *settings, struct error *err);
+void session_init(struct session *session, struct settings *settings, struct error *err);
 void session_free(struct session *session);
 
 /* Checks and loads all that can fail, before anything is pulled or started. */

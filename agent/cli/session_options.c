@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define MAX_BUFFER_KIB (1024 * 1024)
@@ -17,6 +16,7 @@ static const struct argp_option sampling_options[] = {
     {"from", KEY_FROM, "NAME", 0, "The target that this node is (default: the one with its CPU)",
      0},
     {"model", KEY_MODEL, "FILE", 0, "Use this model, made by \"train\"", 0},
+    TUNLET_OPTION,
     {"backend", KEY_BACKEND, "NAME", 0, "auto (default), bpf, which needs root, or perf", 0},
     {"btf", KEY_BTF, "FILE", 0, "The kernel's BTF, if it has none built in", 0},
     {"buffer-kib", KEY_BUFFER, "N", 0, "Size of the sample buffer (default: by the number of CPUs)",
@@ -26,14 +26,14 @@ static const struct argp_option sampling_options[] = {
 
 static const struct argp_option payload_options[] = {
     {"continuous", KEY_CONTINUOUS, NULL, 0, "Watch all of a long run, and not windows of it", 0},
-    {"progress", KEY_PROGRESS, "REGEX", 0,
-     "Forecast by lines of output: by the number in their first group, or by their count", 0},
     {"progress-function", KEY_PROGRESS_FUNCTION, "NAME", 0, "Forecast by the calls of a function",
      0},
-    {"total", KEY_TOTAL, "N", 0, "Where that progress ends", 0},
-    {"env", 'e', "NAME[=VALUE]", 0, "Set a variable; a bare NAME passes on your own value", 0},
-    {"workdir", 'w', "DIR", 0, "Start in this directory", 0},
-    {"cpus", KEY_CPUS, "LIST", 0, "Run on the CPUs with these numbers, such as 0-3,8", 0},
+    {"tune", KEY_TUNE, NULL, 0, "Run it again with the tunlets' settings, and keep what is faster",
+     0},
+    {"launcher", KEY_LAUNCHER, "COMMAND", 0, "For --tune: starts several tasks, as in \"sweep\"",
+     0},
+    {"trial-time", KEY_TRIAL_TIME, "TIME", 0, "For --tune: the length of each run, as in \"sweep\"",
+     0},
     {0},
 };
 
@@ -78,6 +78,9 @@ static error_t parse_sampling(int key, char *value, struct argp_state *state)
     case KEY_FROM:
         session->from = value;
         return 0;
+    case KEY_TUNLET:
+        strings_add(&session->requested_tunlets, value);
+        return 0;
     case KEY_BTF:
         session->probing.btf = value;
         return 0;
@@ -95,45 +98,36 @@ static error_t parse_sampling(int key, char *value, struct argp_state *state)
 static error_t parse_payload(int key, char *value, struct argp_state *state)
 {
     struct session *session = state->input;
-    char *end = NULL;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = session;
+        state->child_inputs[1] = state->child_inputs[2] = &session->starting;
         return 0;
     case KEY_CONTINUOUS:
         session->continuous = true;
         return 0;
-    case KEY_PROGRESS:
-        session->pace.pattern = value;
-        return 0;
     case KEY_PROGRESS_FUNCTION:
-        session->pace.function = value;
+        session->starting.pace.function = value;
         return *value ? 0 : reject(state, "--progress-function has no name; give the function's");
-    case KEY_TOTAL:
-        session->pace.total = strtod(value, &end);
-        if (*end || !isfinite(session->pace.total) || session->pace.total <= 0)
-            return reject(state, "--total %s: give a number above zero, such as 5000 or 1e6",
-                          value);
+    case KEY_TUNE:
+        session->tune = true;
         return 0;
-    case 'e':
-        if (!*value || *value == '=')
-            return reject(state, "--env has no name; write it as NAME=VALUE");
-        strings_add(&session->request.environment, value);
+    case KEY_LAUNCHER:
+        session->launcher = value;
         return 0;
-    case 'w':
-        session->request.workdir = value;
-        return 0;
-    case KEY_CPUS:
-        if (!cpu_list_parse(value, &session->plan.cpus))
-            return reject(state, "--cpus %s: list CPUs by their numbers, such as 0-3,8", value);
-        return 0;
+    case KEY_TRIAL_TIME:
+        return parse_time("--trial-time", value, false, &session->trial_seconds,
+                          session->arguments.err) < 0
+                   ? EINVAL
+                   : 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
 }
 
 const struct argp sampling_argp = {.options = sampling_options, .parser = parse_sampling};
-const struct argp payload_argp = {.options = payload_options,
-                                  .parser = parse_payload,
-                                  .children =
-                                      (const struct argp_child[]){{.argp = &sampling_argp}, {0}}};
+const struct argp payload_argp = {
+    .options = payload_options,
+    .parser = parse_payload,
+    .children = (const struct argp_child[]){
+        {.argp = &sampling_argp}, {.argp = &starting_argp}, {.argp = &progress_argp}, {0}}};

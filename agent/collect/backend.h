@@ -24,10 +24,11 @@ struct backend {
     int (*resume)(struct collector *collector, struct error *err);
     void (*detach)(struct collector *collector);
     void (*free)(struct collector *collector);
-    /* These two are NULL where they cannot be had. */
+    /* These three are NULL where they cannot be had. */
     void (*syscalls)(const struct collector *collector, struct syscall_list *list, double *total);
-    int (*count_calls)(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
-                       struct error *err);
+    int (*attach_meter)(struct collector *collector, size_t slot, pid_t pid, const char *path,
+                        uint64_t offset, struct error *err);
+    struct easey_calls (*read_meter)(const struct collector *collector, size_t slot, pid_t pid);
 };
 
 struct collector *bpf_collector_new(const struct collector_options *options, struct error *err);

@@ -86,7 +86,7 @@ static int load(struct bpf_collector *collector, struct error *err)
     programs->rodata->agent_pid_namespace = (uint32_t) namespace.st_ino;
     for (unsigned slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++)
         programs->rodata->syscall_kinds[slot] = syscall_kind(slot);
-    bpf_program__set_autoload(programs->progs.on_call, collector->base.options.count_calls);
+    bpf_prepare_meters(collector);
     bpf_map__set_max_entries(programs->maps.samples, ring_bytes(collector));
     if (probe_bpf__load(programs) < 0) {
         error_set(err, ERROR_FAILURE, errno, "the kernel refused the BPF programs");
@@ -170,15 +170,6 @@ static double begin(struct collector *base)
     return (double)*started_ns * 1e-9;
 }
 
-static int count_calls(struct collector *base, pid_t pid, const char *path, uint64_t offset,
-                       struct error *err)
-{
-    struct probe_bpf *programs = bpf_of(base)->programs;
-    programs->links.on_call =
-        bpf_program__attach_uprobe(programs->progs.on_call, false, pid, path, offset);
-    return programs->links.on_call ? 0 : fail_errno(err, "the kernel refused a uprobe");
-}
-
 static void switch_timers(const struct bpf_collector *collector, unsigned long request)
 {
     for (size_t i = 0; i < collector->timers.count; i++)
@@ -222,6 +213,8 @@ static void detach(struct collector *base)
     suspend(base);
     for (size_t i = 0; i < collector->timers.count; i++)
         bpf_link__destroy(collector->timers.items[i].link);
+    for (size_t i = 0; i < collector->uprobes.count; i++)
+        bpf_link__destroy(collector->uprobes.items[i]);
     if (collector->programs)
         probe_bpf__detach(collector->programs);
 }
@@ -233,6 +226,7 @@ static void free_bpf(struct collector *base)
     ring_buffer__free(collector->ring);
     probe_bpf__destroy(collector->programs);
     free(collector->timers.items);
+    free(collector->uprobes.items);
 }
 
 static void drain(struct collector *base)
@@ -242,8 +236,9 @@ static void drain(struct collector *base)
 
 struct collector *bpf_collector_new(const struct collector_options *options, struct error *err)
 {
-    static const struct backend backend = {attach, begin,  drain,    bpf_counters, suspend,
-                                           resume, detach, free_bpf, bpf_syscalls, count_calls};
+    static const struct backend backend = {
+        attach, begin,    drain,        bpf_counters,     suspend,       resume,
+        detach, free_bpf, bpf_syscalls, bpf_attach_meter, bpf_read_meter};
     struct bpf_collector *collector = xcalloc(1, sizeof *collector);
     collector->base = (struct collector){
         .backend = &backend, .options = *options, .facts = {.name = "bpf", .sees_kernel = true}};

@@ -1,6 +1,4 @@
-/*
- * What the BPF backend's two halves share: bpf_backend.c sets it up, and bpf_counters.c reads it.
- */
+/* What the parts of the BPF backend share. */
 #pragma once
 
 #include "collect/backend.h"
@@ -18,6 +16,10 @@ struct bpf_collector {
         } * items;
         size_t count;
     } timers;
+    struct {
+        struct bpf_link **items;
+        size_t count;
+    } uprobes;
     size_t possible_cpus;
     bool paused;
     uint64_t detached_ns;
@@ -33,3 +35,9 @@ void bpf_cut_syscalls(struct bpf_collector *collector);
 void bpf_list_members(struct bpf_collector *collector);
 struct counters bpf_counters(struct collector *base);
 void bpf_syscalls(const struct collector *base, struct syscall_list *list, double *total);
+
+/* Before the programs are loaded. */
+void bpf_prepare_meters(struct bpf_collector *collector);
+int bpf_attach_meter(struct collector *base, size_t slot, pid_t pid, const char *path,
+                     uint64_t offset, struct error *err);
+struct easey_calls bpf_read_meter(const struct collector *base, size_t slot, pid_t pid);

@@ -97,7 +97,6 @@ struct counters bpf_counters(struct collector *base)
             sum.bytes_out[kind] += (double)cpu->bytes_out[kind];
         }
         sum.opens += (double)cpu->opens;
-        sum.function_calls += (double)cpu->function_calls;
         sum.switches += (double)cpu->switches;
         sum.page_faults += (double)cpu->page_faults;
         sum.oom_kills += (double)cpu->oom_kills;

@@ -49,10 +49,15 @@ double collector_started(const struct collector *collector)
     return collector->started;
 }
 
-int collector_count_calls(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
-                          struct error *err)
+int collector_attach_meter(struct collector *collector, size_t slot, pid_t pid, const char *path,
+                           uint64_t offset, struct error *err)
 {
-    return collector->backend->count_calls(collector, pid, path, offset, err);
+    return collector->backend->attach_meter(collector, slot, pid, path, offset, err);
+}
+
+struct easey_calls collector_read_meter(const struct collector *collector, size_t slot, pid_t pid)
+{
+    return collector->backend->read_meter(collector, slot, pid);
 }
 
 void collector_pause(struct collector *collector)

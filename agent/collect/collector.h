@@ -16,11 +16,24 @@ enum backend_choice {
     BACKEND_PERF,
 };
 
+/* A function whose calls are counted. */
+struct meter {
+    const char *function;
+    bool for_progress; /* then only in the first process that has it, and BPF is a must */
+    bool timed;
+    uint8_t arguments[EASEY_ARGUMENTS]; /* enum easey_argument_kind */
+};
+
+struct meter_list {
+    struct meter items[EASEY_METERS];
+    size_t count;
+};
+
 struct collector_options {
     enum backend_choice backend;
-    const char *btf;   /* a file, for a kernel that has none of its own; or NULL */
-    size_t ring_bytes; /* 0 sizes it to the node */
-    bool count_calls;  /* makes collector_count_calls possible */
+    const char *btf;                 /* a file, for a kernel that has none of its own; or NULL */
+    size_t ring_bytes;               /* 0 sizes it to the node */
+    const struct meter_list *meters; /* may be NULL */
     void (*on_sample)(void *context, const struct easey_sample *sample);
     void *context;
 };
@@ -34,7 +47,6 @@ struct counters {
     double bytes_in[EASEY_ACTIVITIES];
     double bytes_out[EASEY_ACTIVITIES];
     double opens;
-    double function_calls;
     double switches;
     double page_faults;
     double peak_bytes;
@@ -65,9 +77,10 @@ const struct collector_facts *collector_facts(const struct collector *collector)
 int collector_attach(struct collector *collector, struct scope *scope, struct error *err);
 /* Call it once the payload runs. */
 void collector_begin(struct collector *collector);
-/* Counts one process's calls of the function at an offset in a file. */
-int collector_count_calls(struct collector *collector, pid_t pid, const char *path, uint64_t offset,
-                          struct error *err);
+/* These two are for a backend that sees the kernel. The function is at an offset in a file. */
+int collector_attach_meter(struct collector *collector, size_t slot, pid_t pid, const char *path,
+                           uint64_t offset, struct error *err);
+struct easey_calls collector_read_meter(const struct collector *collector, size_t slot, pid_t pid);
 /* Between windows there are no samples, and syscalls are neither counted nor slowed. */
 void collector_pause(struct collector *collector);
 int collector_resume(struct collector *collector, struct error *err);

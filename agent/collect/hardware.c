@@ -37,6 +37,12 @@ struct hardware hardware_open(pid_t pid, const struct perf_event_name events[HAR
     return hardware;
 }
 
+void hardware_close(struct hardware *hardware)
+{
+    for (size_t i = 0; i < HARDWARE_EVENTS; i++)
+        close_fd(&hardware->fds[i]);
+}
+
 void hardware_finish(struct hardware *hardware, double counts[HARDWARE_EVENTS])
 {
     for (size_t i = 0; i < HARDWARE_EVENTS; i++) {
@@ -47,6 +53,6 @@ void hardware_finish(struct hardware *hardware, double counts[HARDWARE_EVENTS])
         /* Where there are too few counters, events take turns. */
         if (hardware->fds[i] >= 0 && read(hardware->fds[i], &got, sizeof got) > 0 && got.running_ns)
             counts[i] = (double)got.value * (double)got.enabled_ns / (double)got.running_ns;
-        close_fd(&hardware->fds[i]);
     }
+    hardware_close(hardware);
 }

@@ -20,5 +20,6 @@ struct hardware {
 
 /* Counts the user code of a process and its descendants, from its next exec. 0 is none. */
 struct hardware hardware_open(pid_t pid, const struct perf_event_name events[HARDWARE_EVENTS]);
+void hardware_close(struct hardware *hardware);
 /* Closes them. What the processor does not count is NAN. */
 void hardware_finish(struct hardware *hardware, double counts[HARDWARE_EVENTS]);

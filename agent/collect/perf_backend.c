@@ -164,9 +164,10 @@ static void free_perf(struct collector *collector)
 
 struct collector *perf_collector_new(const struct collector_options *options, struct error *err)
 {
-    static const struct backend backend = {attach, begin,       drain,     counters, stop_timers,
-                                           resume, stop_timers, free_perf, NULL,     NULL};
-    if (options->count_calls) {
+    static const struct backend backend = {attach,      begin,  drain,       counters,
+                                           stop_timers, resume, stop_timers, free_perf,
+                                           NULL,        NULL,   NULL};
+    if (options->meters && options->meters->items[0].for_progress) {
         error_set(err, ERROR_FAILURE, 0,
                   "--progress-function needs the BPF backend, and so root; use --progress");
         return NULL;

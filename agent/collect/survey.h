@@ -1,21 +1,20 @@
-/* Looks through what the payload's processes have mapped: for a GPU, and for a named function. */
+/* Looks through what the payload's processes have mapped: for a GPU, for MPI and for OpenMP. */
 #pragma once
 
-#include "base/map.h"
-#include "collect/collector.h"
 #include "easey/libraries.h"
+#include "host/scope.h"
 
 struct survey {
     struct scope *scope;
     const struct libraries *libraries;
     size_t turn;
-    pid_t gpu_user; /* 0 if none was found */
-    struct map searched_files;
+    pid_t gpu_user; /* 0 if none has a GPU mapped */
+    bool looked;
+    bool mpi; /* these two if any process has ever had the library */
+    bool openmp;
 };
 
-/* Whether a process has a GPU mapped. A call looks at a few, and the next goes on from there. */
-bool survey_gpu(struct survey *survey);
-/* Has the collector count the function's calls in the first process that has it. 0 if none has. */
-int survey_function(struct survey *survey, const char *name, struct collector *collector,
-                    struct error *err);
-void survey_free(struct survey *survey);
+/* A call looks at a few processes, and the next goes on from there. */
+void survey_look(struct survey *survey);
+/* Those few. The caller frees `items`. */
+struct pid_list survey_next(struct scope *scope, size_t *turn);

@@ -75,32 +75,3 @@ void launcher_sign_off(const struct launcher *launcher)
         poll(&(struct pollfd){launcher->pmi_fd, POLLIN, 0}, 1, SIGN_OFF_MS) > 0)
         recv(launcher->pmi_fd, answer, sizeof answer, MSG_DONTWAIT);
 }
-
-static bool takes_value(const char *option)
-{
-    static const char valued[] =
-        " --account --chdir --constraint --cpu-bind --cpus-per-task --error "
-        "--exclude --export --gpus --gres --job-name --jobid --mem --mem-per-cpu "
-        "--mpi --nodelist --nodes --ntasks --ntasks-per-node --output "
-        "--partition --qos --reservation --time --distribution ";
-    AUTO_FREE char *word = xformat(" %s ", option);
-    return strlen(option) == 2 ? strchr("ACDGJNcemnopqtwx", option[1]) != NULL
-                               : strstr(valued, word) != NULL;
-}
-
-char *launcher_rewrite(const struct strings *command)
-{
-    const char *slash = strrchr(command->items[0], '/');
-    if (!text_is(slash ? slash + 1 : command->items[0], "srun"))
-        return NULL;
-    size_t program = 1;
-    while (program < command->count && command->items[program][0] == '-')
-        program += takes_value(command->items[program]) ? 2 : 1;
-    CLEANUP(strings_free) struct strings words = {0};
-    for (size_t i = 0; i < command->count; i++) {
-        if (i == program)
-            strings_add(&words, "easey-probe exec --");
-        strings_take(&words, text_quoted(command->items[i]));
-    }
-    return strings_join(&words, " ");
-}

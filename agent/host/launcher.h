@@ -1,6 +1,7 @@
 /* mpirun or srun, if one of them started us as one of several ranks. */
 #pragma once
 
+#include "easey/scaling.h"
 #include "easey/strings.h"
 
 #include <stdbool.h>
@@ -19,5 +20,14 @@ bool launcher_needs(const char *variable);
 /* Says that the rank is done, or the launcher would take a stopped payload for a crash. */
 void launcher_sign_off(const struct launcher *launcher);
 
+/* `launcher` stays empty unless the command starts with mpirun, mpiexec or srun. */
+void launcher_split(const struct strings *command, struct strings *launcher,
+                    struct strings *program);
+bool launcher_is_srun(const struct strings *launcher);
+/*
+ * Adds the launcher's words for a layout. It puts the numbers for {tasks}, {threads} and {nodes};
+ * if the launcher has no {tasks}, they replace those of its own options.
+ */
+void launcher_words(const struct strings *launcher, struct layout layout, struct strings *out);
 /* If the command hands its work to Slurm, the one to use instead; else NULL. */
 char *launcher_rewrite(const struct strings *command);

@@ -1,8 +1,10 @@
 #include "host/topology.h"
 
 #include "base/alloc.h"
+#include "base/files.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <hwloc.h>
 #include <math.h>
 #include <stdlib.h>
@@ -101,26 +103,42 @@ int topology_load(struct topology *topology, struct error *err)
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     /* The x86 component would visit every CPU in turn to learn what Linux already says. */
     hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    int result = 0;
-    if (hwloc_topology_load(machine) < 0) {
-        result = fail_errno(err, "cannot read this node's topology");
-    } else {
-        topology->cpu = cpu_name(machine);
-        topology->memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-        topology->vector_bits = vector_bits();
-        read_caches(machine, topology);
-        read_cores(machine, topology);
-    }
-    hwloc_topology_destroy(machine);
-    return result;
+    topology->machine = machine;
+    if (hwloc_topology_load(machine) < 0)
+        return fail_errno(err, "cannot read this node's topology");
+    topology->cpu = cpu_name(machine);
+    topology->memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    topology->vector_bits = vector_bits();
+    read_caches(machine, topology);
+    read_cores(machine, topology);
+    return 0;
+}
+
+/* Where the kernel refuses, as under a job's own list of nodes, first touch does what it can. */
+void topology_place_memory(const struct topology *topology, int cpu, void *memory, size_t bytes)
+{
+    hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology->machine, (unsigned)cpu);
+    if (unit)
+        hwloc_set_area_membind(topology->machine, memory, bytes, unit->cpuset, HWLOC_MEMBIND_BIND,
+                               0);
 }
 
 void topology_free(struct topology *topology)
 {
+    if (topology->machine)
+        hwloc_topology_destroy(topology->machine);
     free(topology->cpu);
     cpu_list_free(&topology->usable);
     cpu_list_free(&topology->llc_of_cpu);
     *topology = (struct topology){0};
+}
+
+/* The file lists all modes, with the chosen one in brackets. */
+static char *huge_page_mode(void)
+{
+    AUTO_FREE char *modes = file_peek(AT_FDCWD, "/sys/kernel/mm/transparent_hugepage/enabled");
+    const char *chosen = strchr(modes, '[');
+    return chosen ? xstrndup(chosen + 1, strcspn(chosen + 1, "]")) : NULL;
 }
 
 void topology_describe(const struct topology *topology, struct host *host)
@@ -131,6 +149,7 @@ void topology_describe(const struct topology *topology, struct host *host)
                           .arch = xstrdup(system.machine),
                           .cpu = xstrdup(topology->cpu),
                           .kernel = xstrdup(system.release),
+                          .huge_pages = huge_page_mode(),
                           .cores = (double)topology->cores,
                           .llc_bytes = topology->llc_bytes,
                           .vector_bits = topology->vector_bits};

@@ -23,11 +23,15 @@ struct topology {
     struct cpu_list usable;
     /* For each CPU number, which last-level cache it has. */
     struct cpu_list llc_of_cpu;
+    struct hwloc_topology *machine;
 };
 
+/* `topology` must be freed even after an error. */
 int topology_load(struct topology *topology, struct error *err);
 void topology_free(struct topology *topology);
 
+/* Puts memory that is not yet touched on a CPU's NUMA node, whatever policy we inherited. */
+void topology_place_memory(const struct topology *topology, int cpu, void *memory, size_t bytes);
 void topology_describe(const struct topology *topology, struct host *host);
 /* Fails, naming the processor, unless it is one that we can sample and rate. */
 int topology_check_supported(struct error *err);

@@ -57,8 +57,9 @@ static int open_channels(struct launch *launch)
 static int start_keeper(struct launch *launch, struct error *err)
 {
     struct keeper *keeper = &launch->keeper;
+    /* Inside a job, the cgroup tree is the scheduler's. */
     if (cgroup_find_home("/proc/self", &keeper->home, err) == 0 && geteuid() == 0 &&
-        !fallback_forced("cgroup"))
+        !getenv("SLURM_JOB_ID") && !fallback_forced("cgroup"))
         keeper->home_fd = open(keeper->home.path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (open_channels(launch) < 0)
         return fail_errno(err, "cannot make the payload's pipes");

@@ -1,7 +1,6 @@
 #include "probe/advice.h"
 
 #include "base/text.h"
-#include "easey/placement.h"
 
 #include <math.h>
 
@@ -24,20 +23,18 @@ static const struct target *find_by_cpu(const struct target_list *targets, const
     return best;
 }
 
-static int find_by_name(struct advisor *advisor, const char *name, struct error *err)
+const struct target *advisor_find(const struct advisor *advisor, const char *name,
+                                  struct error *err)
 {
+    const struct target *target = target_find(&advisor->known, name);
     CLEANUP(strings_free) struct strings names = {0};
-    for (size_t i = 0; i < advisor->known.count; i++) {
-        if (text_is(advisor->known.items[i].name, name))
-            advisor->from = &advisor->known.items[i];
+    for (size_t i = 0; i < advisor->known.count && !target; i++)
         strings_add(&names, advisor->known.items[i].name);
-    }
     AUTO_FREE char *choices = strings_join(&names, ", ");
-    if (advisor->from)
-        return 0;
-    return fail_input(err, "--from %s: there is no such target; %s%s", name,
-                      names.count ? "use one of " : "make one with \"easey-probe calibrate\"",
-                      choices);
+    if (!target)
+        error_set(err, ERROR_BAD_INPUT, 0, "there is no such target; %s%s",
+                  names.count ? "use one of " : "make one with \"easey-probe calibrate\"", choices);
+    return target;
 }
 
 int advisor_load(const struct settings *settings, const char *from_name, const struct host *host,
@@ -52,7 +49,9 @@ int advisor_load(const struct settings *settings, const char *from_name, const s
     if (!settings->targets)
         advisor->candidates = advisor->known.count;
     if (from_name)
-        return find_by_name(advisor, from_name, err);
+        return (advisor->from = advisor_find(advisor, from_name, err))
+                   ? 0
+                   : fail_context(err, "--from %s", from_name);
     advisor->from = advisor->known.count ? find_by_cpu(&advisor->known, host) : NULL;
     return 0;
 }
@@ -62,7 +61,7 @@ void advisor_free(struct advisor *advisor)
     target_list_free(&advisor->known);
 }
 
-static const char *kind_of_node(const char *class)
+const char *kind_of_node(const char *class)
 {
     static const char *const kinds[][2] = {
         {"cpu", "compute"}, {"memory", "bandwidth"},      {"mixed", "balanced"},
@@ -72,24 +71,28 @@ static const char *kind_of_node(const char *class)
     return text_lookup(class, kinds, COUNT_OF(kinds), NULL);
 }
 
-static void add_placement(const struct placement *placement, struct profile *profile)
+char *explain_unfit(enum exclusion exclusion, const struct target *target,
+                    const struct workload *work)
 {
-    struct recommendation *advice = &profile->recommendation;
+    if (exclusion == EXCLUDED_FOR_GPU)
+        return xstrdup("it has no GPU");
+    if (exclusion == EXCLUDED_FOR_ARCH)
+        return xformat("it is %s, and the program is for %s", target->arch, work->arch);
+    return xformat("it has %s of memory, and the program used %s",
+                   text_size(target->memory_bytes).text, text_size(work->peak_bytes).text);
+}
+
+static void add_placement(const struct placement *placement, const struct workload *work,
+                          struct recommendation *advice)
+{
     const struct target *target = placement->target;
-    if (placement->exclusion == NOT_EXCLUDED) {
+    if (placement->exclusion)
+        *LIST_ADD(&advice->excluded) = (struct excluded_target){
+            xstrdup(target->name), explain_unfit(placement->exclusion, target, work)};
+    else
         *LIST_ADD(&advice->ranking) =
             (struct ranked_target){xstrdup(target->name), xstrdup(target->partition),
                                    placement->speedup, placement->full_node_speedup};
-        return;
-    }
-    char *reason =
-        placement->exclusion == EXCLUDED_FOR_GPU ? xstrdup("it has no GPU")
-        : placement->exclusion == EXCLUDED_FOR_ARCH
-            ? xformat("it is %s, and the program is for %s", target->arch, profile->host.arch)
-            : xformat("it has %s of memory, and the program used %s",
-                      text_size(target->memory_bytes).text,
-                      text_size(profile->memory.peak_bytes).text);
-    *LIST_ADD(&advice->excluded) = (struct excluded_target){xstrdup(target->name), reason};
 }
 
 /* Code that is built for any x86-64 has scalar or 128-bit instructions only. */
@@ -111,8 +114,7 @@ void advise(const struct advisor *advisor, struct profile *profile)
     if (!advice->kind)
         return;
     advice->from = xstrdup(advisor->from ? advisor->from->name : NULL);
-    struct workload work = {profile->time, profile->verdict.busy_cores, profile->memory.peak_bytes,
-                            profile->host.arch, text_is(advice->kind, "gpu")};
+    struct workload work = workload_of(profile);
     if (!work.uses_gpu) {
         advice->vectors_unused = vectors_unused(profile);
         advice->double_core_speedup = round(100 * speedup_with(&profile->time, 2, 1)) / 100;
@@ -123,7 +125,7 @@ void advise(const struct advisor *advisor, struct profile *profile)
     AUTO_FREE struct placement *placements = xcalloc(candidates.count, sizeof *placements);
     place(&work, advisor->from, &candidates, placements);
     for (size_t i = 0; i < candidates.count; i++)
-        add_placement(&placements[i], profile);
+        add_placement(&placements[i], &work, advice);
     if (advice->ranking.count)
         advice->target = xstrdup(advice->ranking.items[0].target);
 }

@@ -1,6 +1,7 @@
 /* Fills in a profile's recommendation. */
 #pragma once
 
+#include "easey/placement.h"
 #include "store/store.h"
 
 struct advisor {
@@ -15,6 +16,13 @@ struct advisor {
  */
 int advisor_load(const struct settings *settings, const char *from_name, const struct host *host,
                  struct advisor *advisor, struct error *err);
+const struct target *advisor_find(const struct advisor *advisor, const char *name,
+                                  struct error *err);
 void advisor_free(struct advisor *advisor);
 
 void advise(const struct advisor *advisor, struct profile *profile);
+/* NULL for a class that says nothing. */
+const char *kind_of_node(const char *class);
+/* For an exclusion that does not depend on a layout. */
+char *explain_unfit(enum exclusion exclusion, const struct target *target,
+                    const struct workload *work);

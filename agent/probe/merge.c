@@ -1,6 +1,7 @@
 #include "probe/merge.h"
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -16,11 +17,15 @@ static void combine(const struct rank_parts *parts, const struct regression *mod
     struct slice all = {0};
     double busy_cores = 0;
     double peak_bytes = 0;
+    double threads = 0;
+    double nodes = 0;
+    struct map names = {0};
     for (size_t i = 0; i < parts->count; i++) {
         const struct rank_part *part = &parts->items[i];
-        struct slice scaled = slice_for_gap(&part->steady, seconds);
-        scaled.assumed_samples = 0;
+        struct slice scaled = slice_scaled(&part->steady, seconds);
+        nodes += !map_put(&names, map_key(0, part->node), &names);
         slice_add(&all, &scaled);
+        threads += fmax(1, part->threads);
         works[i] =
             (struct thread_work){(uint32_t)i, slice_work_samples(&scaled) - scaled.socket_samples,
                                  scaled.spin_samples + scaled.socket_samples, 0, seconds};
@@ -37,6 +42,10 @@ static void combine(const struct rank_parts *parts, const struct regression *mod
     found->periods = own.periods;
     found->busy_cores = busy_cores;
     profile->memory.peak_bytes = peak_bytes > 0 ? peak_bytes : NAN;
+    map_clear(&names, NULL);
+    profile->parallel.nodes = nodes;
+    profile->cpu.cpus = NAN;
+    profile->balance.threads = threads;
     profile->balance.ranks = (double)parts->count;
     profile->balance.rank_imbalance = balance.rank_imbalance;
 }
@@ -44,7 +53,7 @@ static void combine(const struct rank_parts *parts, const struct regression *mod
 void merge_ranks(const struct ranks *ranks, bool cut_short, const struct regression *model,
                  struct assessment *found, struct profile *profile)
 {
-    struct rank_part own = {found->basis, profile->memory.peak_bytes, ""};
+    struct rank_part own = {found->basis, profile->memory.peak_bytes, profile->balance.threads, ""};
     struct rank_parts parts = {0};
     if (!ranks->directory)
         return;

@@ -1,7 +1,7 @@
 /* The one loop: start the payload held, attach, release, sample, stop. */
 #pragma once
 
-#include "collect/collector.h"
+#include "collect/meters.h"
 #include "easey/libraries.h"
 #include "host/topology.h"
 #include "launch/launch.h"
@@ -15,6 +15,7 @@ struct probe_options {
     bool stop_when_stable;
     bool in_windows; /* once the default duration has passed */
     struct pace *pace;
+    const struct meter_list *meters; /* the function of `pace`, if it has one, comes first */
     const struct libraries *libraries;
     const struct ranks *ranks;
     enum backend_choice backend;
@@ -28,13 +29,18 @@ struct probe_options {
                       size_t size);
 };
 
+struct probe_outcome {
+    int interrupt;               /* the signal that cut it short, or 0 */
+    struct metered_list metered; /* the caller frees its items */
+    bool meters_were_full;
+};
+
 /*
  * Fills in all that the run shows, which is all of the profile but its id, subject, host and
- * recommendation; the host must be there already. `*interrupt` is the signal that cut it short, or
- * 0. Returns with nothing running.
+ * recommendation; the host must be there already. Returns with nothing running.
  */
 int probe_run(const struct launch_plan *plan, const struct probe_options *options,
-              struct profile *profile, int *interrupt, struct error *err);
+              struct profile *profile, struct probe_outcome *outcome, struct error *err);
 /* The same for what is already running, which is left so. */
 int probe_attach(struct scope *scope, const struct probe_options *options, struct profile *profile,
-                 int *interrupt, struct error *err);
+                 struct probe_outcome *outcome, struct error *err);

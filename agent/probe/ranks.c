@@ -28,9 +28,7 @@ void ranks_join(struct ranks *ranks, const char *store, const struct strings *co
     if (ranks->launcher.size < 2)
         return;
     AUTO_FREE char *name = launcher_name(&ranks->launcher);
-    uint64_t key = map_key(0, name);
-    for (size_t i = 0; i < command->count; i++)
-        key = map_key(key, command->items[i]);
+    uint64_t key = map_key_of_all(map_key(0, name), command);
     ranks->directory = xformat("%s/launches/%016" PRIx64, store, key);
     /* What a killed launch of the same name left goes; a quick rank's part may be there already. */
     struct stat status;

@@ -16,6 +16,7 @@ struct ranks {
 struct rank_part {
     struct slice steady;
     double peak_bytes;
+    double threads;
     char node[72];
 };
 

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Of the samples on the busiest CPU. */
+#define PASSING_SHARE 0.1
+
 struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
                               const struct libraries *libraries, double skip_seconds)
 {
@@ -14,6 +17,7 @@ struct recorder *recorder_new(const struct topology *topology, const struct memo
     recorder->locality.memory = *memory;
     recorder->timeline.skip_seconds = skip_seconds;
     recorder->samples_by_cache = xcalloc(topology->llc_count, sizeof *recorder->samples_by_cache);
+    recorder->samples_by_cpu = xcalloc(topology->llc_of_cpu.count + 1, sizeof(double));
     return recorder;
 }
 
@@ -24,6 +28,7 @@ void recorder_free(struct recorder *recorder)
     resolver_free(recorder->resolver);
     map_clear(&recorder->threads, free);
     free(recorder->samples_by_cache);
+    free(recorder->samples_by_cpu);
     free(recorder);
 }
 
@@ -90,6 +95,7 @@ void recorder_on_sample(void *context, const struct easey_sample *sample)
     *count += 1;
     *(waits ? &thread->spin_samples : &thread->work_samples) += 1;
     recorder->samples++;
+    recorder->samples_by_cpu[sample->cpu < caches->count ? sample->cpu : caches->count]++;
     recorder->samples_by_cache[sample->cpu < caches->count ? caches->items[sample->cpu] : 0]++;
 }
 
@@ -200,4 +206,16 @@ struct balance recorder_balance(const struct recorder *recorder)
             threads[count++] = thread->steady;
     }
     return find_balance(threads, count);
+}
+
+double recorder_cpus(const struct recorder *recorder)
+{
+    size_t count = recorder->topology->llc_of_cpu.count + 1;
+    double most = 0;
+    double cpus = 0;
+    for (size_t cpu = 0; cpu < count; cpu++)
+        most = fmax(most, recorder->samples_by_cpu[cpu]);
+    for (size_t cpu = 0; cpu < count; cpu++)
+        cpus += recorder->samples_by_cpu[cpu] > PASSING_SHARE * most;
+    return most > 0 ? cpus : NAN;
 }

@@ -27,6 +27,7 @@ struct recorder {
     struct slice recent[WINDOW_SLICES];
     size_t slices;
     double *samples_by_cache; /* in the open slice */
+    double *samples_by_cpu;
     struct map threads;
     struct counters counters; /* when the open slice began */
     double seconds;
@@ -55,3 +56,5 @@ void recorder_end_slice(struct recorder *recorder, const struct reading *reading
 void recorder_end_gap(struct recorder *recorder, const struct reading *reading);
 
 struct balance recorder_balance(const struct recorder *recorder);
+/* How many it ran on, other than in passing. NAN without samples. */
+double recorder_cpus(const struct recorder *recorder);

@@ -20,10 +20,11 @@ int sampler_load(struct sampler *sampler, const struct probe_options *options, s
     struct collector_options collecting = {.backend = options->backend,
                                            .btf = options->btf,
                                            .ring_bytes = options->ring_bytes,
-                                           .count_calls = options->pace->function != NULL,
+                                           .meters = options->meters,
                                            .on_sample = recorder_on_sample,
                                            .context = sampler->recorder};
     sampler->collector = collector_new(&collecting, err);
+    sampler->meters = (struct meters){.wanted = options->meters, .collector = sampler->collector};
     return sampler->collector ? 0 : -1;
 }
 
@@ -58,26 +59,28 @@ static void record(struct sampler *sampler, double seconds)
 {
     collector_drain(sampler->collector);
     struct reading reading = {collector_counters(sampler->collector), seconds,
-                              contention_steal_ratio(&sampler->contention), sampler->uses_gpu};
+                              contention_steal_ratio(&sampler->contention),
+                              sampler->survey.gpu_user != 0};
     (sampler->in_gap ? recorder_end_gap : recorder_end_slice)(sampler->recorder, &reading);
-    if (reading.counters.function_calls > 0)
-        progress_note(&sampler->options->pace->log, seconds, reading.counters.function_calls);
+    double calls = sampler->options->pace->function ? meters_calls(&sampler->meters, 0) : 0;
+    if (calls > 0)
+        progress_note(&sampler->options->pace->log, seconds, calls);
+}
+
+int sampler_search(struct sampler *sampler, struct error *err)
+{
+    return meters_search(&sampler->meters, sampler->survey.scope, sampler_seconds(sampler), err);
 }
 
 static int look_around(struct sampler *sampler, struct error *err)
 {
-    const char *function = sampler->options->pace->function;
     bool due = sampler->recorder->slices % WINDOW_SLICES == 1;
     if (due) {
-        sampler->uses_gpu = survey_gpu(&sampler->survey);
+        survey_look(&sampler->survey);
         energy_update(&sampler->energy);
     }
-    if (!function || sampler->counts_calls ||
-        !(due || sampler->recorder->seconds < EAGER_SEARCH_SECONDS))
-        return 0;
-    int found = survey_function(&sampler->survey, function, sampler->collector, err);
-    sampler->counts_calls = found > 0;
-    return found < 0 ? fail_context(err, "cannot count the calls of %s", function) : 0;
+    return due || sampler->recorder->seconds < EAGER_SEARCH_SECONDS ? sampler_search(sampler, err)
+                                                                    : 0;
 }
 
 /* A run is watched without a break for as long as a short one would be. */
@@ -119,6 +122,7 @@ void sampler_finish(struct sampler *sampler)
     sampler->throttled_seconds = contention_throttled_seconds(&sampler->contention);
     collector_detach(sampler->collector);
     record(sampler, seconds);
+    meters_finish(&sampler->meters, seconds);
     const struct counters *counted = &sampler->recorder->counters;
     sampler->cpu = scope->unified
                        ? (struct cgroup_cpu){cpu.user_seconds - sampler->cpu.user_seconds,
@@ -128,12 +132,11 @@ void sampler_finish(struct sampler *sampler)
 
 void sampler_free(struct sampler *sampler)
 {
-    double unused[HARDWARE_EVENTS];
     if (sampler->attached)
-        hardware_finish(&sampler->hardware, unused);
+        hardware_close(&sampler->hardware);
     collector_free(sampler->collector);
     recorder_free(sampler->recorder);
-    survey_free(&sampler->survey);
+    meters_free(&sampler->meters);
     contention_free(&sampler->contention);
     energy_free(&sampler->energy);
 }

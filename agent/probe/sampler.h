@@ -13,12 +13,11 @@ struct sampler {
     struct collector *collector;
     struct recorder *recorder;
     struct survey survey;
+    struct meters meters;
     struct contention contention;
     struct energy_meter energy;
     struct hardware hardware;
     bool attached;
-    bool counts_calls;
-    bool uses_gpu;
     bool in_gap;
     bool in_windows;
     double next_seconds; /* when the open slice or gap ends */
@@ -36,6 +35,8 @@ int sampler_load(struct sampler *sampler, const struct probe_options *options, s
 int sampler_attach(struct sampler *sampler, struct scope *scope, struct error *err);
 /* Since the payload started. */
 double sampler_seconds(const struct sampler *sampler);
+/* Looks for the metered functions, as when a new program has started. */
+int sampler_search(struct sampler *sampler, struct error *err);
 /* Ends the open slice or gap, and begins the next. */
 int sampler_advance(struct sampler *sampler, struct error *err);
 void sampler_finish(struct sampler *sampler);

@@ -23,6 +23,7 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
         .system_seconds = cpu.system_seconds,
         .busy_cores = (cpu.user_seconds + cpu.system_seconds) / recorder->seconds,
         .runqueue_seconds = counters->wait_seconds[EASEY_ACTIVITY_RUNQUEUE],
+        .cpus = recorder_cpus(recorder),
         .processes = counters->processes,
         .threads = counters->threads,
     };
@@ -35,6 +36,17 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
     profile->balance = recorder_balance(recorder);
     resolver_hotspots(recorder->resolver, &profile->hotspots);
     collector_syscalls(sampler->collector, &profile->syscalls, &profile->syscall_total);
+}
+
+/* An MPI that is linked in has no file of its own, but shows in the samples. */
+static void summarise_parallelism(const struct sampler *sampler, struct profile *profile)
+{
+    const struct recorder *recorder = sampler->recorder;
+    const struct survey *survey = &sampler->survey;
+    bool sends = profile->balance.ranks > 1 && recorder->message_samples > recorder->samples / 100;
+    profile->parallel.mpi = survey->mpi || sends ? 1 : survey->looked ? 0 : NAN;
+    profile->parallel.openmp = survey->looked ? (double)survey->openmp : NAN;
+    profile->parallel.nodes = fmax(1, profile->parallel.nodes);
 }
 
 /* MPI passes messages through shared memory or straight to a fabric, where the kernel sees none. */
@@ -77,6 +89,7 @@ static void summarise_verdict(const struct assessment *found, const struct model
                                 .busy_cores = found->busy_cores,
                                 .bound = xstrdup(found->bound),
                                 .working_set_bytes = found->working_set_bytes,
+                                .footprint_bytes = found->footprint_bytes,
                                 .steady_seconds = found->still_setup ? 0 : found->basis.seconds,
                                 .still_setup = found->still_setup,
                                 .periods = found->periods ? (double)found->periods : NAN,
@@ -132,6 +145,7 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
     else
         profile->lost.swap_seconds = NAN;
     merge_ranks(sampler->options->ranks, cut_short, regression, &found, profile);
+    summarise_parallelism(sampler, profile);
     if (facts->why_no_samples) {
         summarise_blind(facts->why_no_samples, profile);
     } else {

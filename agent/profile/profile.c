@@ -51,7 +51,20 @@ static const struct field excluded_fields[] = {
     FIELD(excluded_target, target, "target", FIELD_TEXT, .rules = FIELD_REQUIRED),
     FIELD(excluded_target, reason, "reason", FIELD_TEXT, .rules = FIELD_REQUIRED),
 };
-static const struct record excluded_record = {RECORD_OF(excluded_target, excluded_fields)};
+const struct record excluded_record = {RECORD_OF(excluded_target, excluded_fields)};
+
+static const struct field tuning_fields[] = {
+    FIELD(tuning, tunlet, "tunlet", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(tuning, advice, "advice", FIELD_TEXT),
+    FIELD(tuning, tasks, "tasks", FIELD_COUNT, .rules = FIELD_POSITIVE),
+    FIELD(tuning, threads, "threads", FIELD_COUNT, .rules = FIELD_POSITIVE),
+    FIELD(tuning, binding, "binding", FIELD_TEXT),
+    FIELD(tuning, environment, "environment", FIELD_TEXTS),
+    FIELD(tuning, values, "values", FIELD_BY_NAME, .item = &named_number_record),
+    FIELD(tuning, kept, "kept", FIELD_FLAG),
+    FIELD(tuning, speedup, "speedup", FIELD_NUMBER),
+};
+const struct record tuning_record = {RECORD_OF(tuning, tuning_fields)};
 
 /* A field whose JSON path is its path in the struct. */
 #define SAME(member, ...) FIELD(profile, member, #member, __VA_ARGS__)
@@ -62,6 +75,15 @@ static const struct field profile_fields[] = {
     SAME(subject.digest, FIELD_TEXT),
     SAME(subject.command, FIELD_TEXTS),
     SAME(subject.job, FIELD_TEXT),
+    SAME(launch.directory, FIELD_TEXT),
+    SAME(launch.entrypoint, FIELD_TEXT),
+    SAME(launch.arguments, FIELD_TEXTS),
+    SAME(launch.variables, FIELD_TEXTS),
+    SAME(launch.mounts, FIELD_TEXTS),
+    SAME(launch.input, FIELD_TEXT),
+    SAME(launch.workdir, FIELD_TEXT),
+    SAME(launch.gpu, FIELD_FLAG),
+    SAME(launch.plain_http, FIELD_FLAG),
     SAME(host.name, FIELD_TEXT),
     SAME(host.arch, FIELD_TEXT),
     SAME(host.cpu, FIELD_TEXT),
@@ -69,6 +91,7 @@ static const struct field profile_fields[] = {
     SAME(host.llc_bytes, FIELD_COUNT),
     SAME(host.vector_bits, FIELD_COUNT),
     SAME(host.kernel, FIELD_TEXT),
+    SAME(host.huge_pages, FIELD_TEXT),
     SAME(run.backend, FIELD_TEXT),
     SAME(run.runtime, FIELD_TEXT),
     SAME(run.seconds, FIELD_NUMBER),
@@ -84,9 +107,11 @@ static const struct field profile_fields[] = {
     SAME(cpu.system_seconds, FIELD_NUMBER),
     SAME(cpu.busy_cores, FIELD_NUMBER),
     SAME(cpu.runqueue_seconds, FIELD_NUMBER),
+    SAME(cpu.cpus, FIELD_COUNT),
     SAME(cpu.processes, FIELD_COUNT),
     SAME(cpu.threads, FIELD_COUNT),
     SAME(memory.peak_bytes, FIELD_COUNT),
+    SAME(memory.requested_bytes, FIELD_COUNT),
     SAME(memory.page_cache_bytes, FIELD_COUNT),
     SAME(memory.page_faults, FIELD_COUNT),
     SAME(memory.oom_kills, FIELD_COUNT),
@@ -113,6 +138,9 @@ static const struct field profile_fields[] = {
     SAME(balance.rank_imbalance, FIELD_NUMBER),
     SAME(balance.threads, FIELD_COUNT),
     SAME(balance.thread_imbalance, FIELD_NUMBER),
+    SAME(parallel.mpi, FIELD_FLAG),
+    SAME(parallel.openmp, FIELD_FLAG),
+    SAME(parallel.nodes, FIELD_COUNT),
     SAME(instructions.load_share, FIELD_NUMBER),
     SAME(instructions.scalar_float_share, FIELD_NUMBER),
     SAME(instructions.vector_share, FIELD_NUMBER),
@@ -128,6 +156,7 @@ static const struct field profile_fields[] = {
     SAME(verdict.busy_cores, FIELD_NUMBER),
     SAME(verdict.bound, FIELD_TEXT),
     SAME(verdict.working_set_bytes, FIELD_COUNT),
+    SAME(verdict.footprint_bytes, FIELD_COUNT),
     SAME(verdict.steady_seconds, FIELD_NUMBER),
     SAME(verdict.still_setup, FIELD_FLAG),
     SAME(verdict.periods, FIELD_COUNT),
@@ -148,6 +177,7 @@ static const struct field profile_fields[] = {
     SAME(recommendation.double_bandwidth_speedup, FIELD_NUMBER),
     SAME(recommendation.double_core_speedup, FIELD_NUMBER),
     SAME(recommendation.vectors_unused, FIELD_FLAG),
+    SAME(tuning, FIELD_LIST, .item = &tuning_record),
     SAME(warnings, FIELD_TEXTS),
 };
 const struct record profile_record = {.schema = PROFILE_SCHEMA, RECORD_OF(profile, profile_fields)};
@@ -160,4 +190,11 @@ void profile_init(struct profile *profile)
 void profile_free(struct profile *profile)
 {
     record_free(&profile_record, profile);
+}
+
+void recipe_free(struct recipe *recipe)
+{
+    struct profile owner = {.launch = *recipe};
+    profile_free(&owner);
+    *recipe = owner.launch;
 }

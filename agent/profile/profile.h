@@ -5,7 +5,8 @@
 #include "profile/record.h"
 
 extern const struct record profile_record;
-extern const struct record named_number_record;
+extern const struct record named_number_record, excluded_record, tuning_record;
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
+void recipe_free(struct recipe *recipe);

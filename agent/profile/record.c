@@ -39,6 +39,54 @@ void record_free(const struct record *record, void *value)
     record_init(record, value);
 }
 
+void record_copy(const struct record *record, const void *value, void *copy)
+{
+    record_init(record, copy);
+    for (const struct field *field = record->fields; field < record->fields + record->count;
+         field++) {
+        const void *from = (const char *)value + field->offset;
+        void *to = (char *)copy + field->offset;
+        if (field->type == FIELD_TEXT) {
+            *(char **)to = xstrdup(*(char *const *)from);
+        } else if (field->type == FIELD_TEXTS) {
+            strings_add_all(to, from);
+        } else if (field->item) {
+            const struct any_list *list = from;
+            for (size_t i = 0; i < list->count; i++)
+                record_copy(field->item, list->items + i * field->item->size,
+                            record_add(field->item, to));
+        } else {
+            memcpy(to, from, (field->type == FIELD_INTERVAL ? 2 : 1) * sizeof(double));
+        }
+    }
+}
+
+void *record_add(const struct record *item, void *list)
+{
+    struct any_list *any = list;
+    any->items = xgrow(any->items, any->count, item->size);
+    char *added = any->items + any->count++ * item->size;
+    record_init(item, added);
+    return added;
+}
+
+void record_fill_field(const struct field *field, void *value, void *other)
+{
+    void *to = (char *)value + field->offset;
+    void *from = (char *)other + field->offset;
+    if (field->type == FIELD_TEXT) {
+        if (!*(char **)to)
+            *(char **)to = take_pointer(from);
+    } else if (field->type == FIELD_TEXTS || field->item) {
+        if (!((struct any_list *)to)->items) {
+            *(struct any_list *)to = *(struct any_list *)from;
+            *(struct any_list *)from = (struct any_list){0};
+        }
+    } else if (isnan(*(double *)to)) {
+        memcpy(to, from, (field->type == FIELD_INTERVAL ? 2 : 1) * sizeof(double));
+    }
+}
+
 static json_object *fields_to_json(const struct record *record, size_t first, const void *value);
 
 static json_object *list_to_json(const struct field *field, const struct any_list *list)

@@ -51,6 +51,13 @@ struct record {
 void record_init(const struct record *record, void *value);
 void record_free(const struct record *record, void *value);
 
+/* Initialises `copy`. */
+void record_copy(const struct record *record, const void *value, void *copy);
+/* Adds an initialised item to any struct with `items` and `count`, and gives its address. */
+void *record_add(const struct record *item, void *list);
+/* Moves a field from `other`, unless `value` has it. */
+void record_fill_field(const struct field *field, void *value, void *other);
+
 json_object *record_to_json(const struct record *record, const void *value);
 /* Initialises `value`, which must be freed even after an error. Errors name the key. */
 int record_from_json(const struct record *record, json_object *json, void *value,

@@ -33,21 +33,14 @@ static int read_number(const struct field *field, json_object *json, double *out
     return 0;
 }
 
-static char *add_item(const struct record *item, struct any_list *list)
-{
-    list->items = xgrow(list->items, list->count, item->size);
-    char *added = list->items + list->count++ * item->size;
-    record_init(item, added);
-    return added;
-}
-
 static int read_list(const struct record *item, json_object *json, struct any_list *list,
                      struct error *err)
 {
     if (!json_object_is_type(json, json_type_array))
         return mistyped(json, "a list in square brackets", err);
     for (size_t i = 0; i < json_length(json); i++)
-        if (read_fields(item, 0, json_object_array_get_idx(json, i), add_item(item, list), err) < 0)
+        if (read_fields(item, 0, json_object_array_get_idx(json, i), record_add(item, list), err) <
+            0)
             return fail_context(err, "item %zu", i + 1);
     return 0;
 }
@@ -58,7 +51,7 @@ static int read_by_name(const struct record *item, json_object *json, struct any
     if (!json_object_is_type(json, json_type_object))
         return mistyped(json, "an object in braces", err);
     json_object_object_foreach (json, name, member) {
-        char *added = add_item(item, list);
+        char *added = record_add(item, list);
         *(char **)(added + item->fields[0].offset) = xstrdup(name);
         if (read_fields(item, 1, member, added, err) < 0)
             return fail_context(err, "\"%s\"", name);
@@ -94,7 +87,7 @@ static int read_field(const struct field *field, json_object *json, void *member
     case FIELD_BY_NAME:
         return read_by_name(field->item, json, member, err);
     case FIELD_OPTIONAL:
-        return read_fields(field->item, 0, json, add_item(field->item, member), err);
+        return read_fields(field->item, 0, json, record_add(field->item, member), err);
     }
     return 0;
 }
@@ -154,7 +147,8 @@ static int read_fields(const struct record *record, size_t first, json_object *j
         const struct field *field = &record->fields[i];
         json_object *member = find_at_path(json, field->path);
         if (!member && field->rules & FIELD_REQUIRED)
-            return fail_input(err, "\"%s\" is missing", field->path);
+            return field->path[0] ? fail_input(err, "\"%s\" is missing", field->path)
+                                  : mistyped(NULL, "a value", err);
         if (member && read_field(field, member, (char *)value + field->offset, err) < 0)
             return field->path[0] ? fail_context(err, "\"%s\"", field->path) : -1;
     }

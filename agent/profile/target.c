@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,11 +28,25 @@ static const struct field target_fields[] = {
     SAME(bandwidth_gbs.core, FIELD_NUMBER, .rules = NEEDED),
     SAME(bandwidth_gbs.node, FIELD_NUMBER, .rules = NEEDED),
     SAME(bandwidth_gbs.curve, FIELD_LIST, .item = &point_record),
+    SAME(latency_ns.core, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(latency_ns.node, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(latency_ns.curve, FIELD_LIST, .item = &point_record, .rules = FIELD_WITH_PREVIOUS),
     SAME(cpu, FIELD_TEXT),
     SAME(arch, FIELD_TEXT),
+    SAME(vector_bits, FIELD_COUNT, .rules = FIELD_POSITIVE),
     SAME(llc_bytes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(usable_llc_bytes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(llc_count, FIELD_COUNT, .rules = FIELD_POSITIVE),
     SAME(memory_bytes, FIELD_COUNT, .rules = FIELD_POSITIVE),
     SAME(gpus, FIELD_COUNT, .rules = FIELD_NOT_NEGATIVE),
+    SAME(nodes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(shared, FIELD_FLAG),
+    SAME(cost_per_node_hour, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(watts, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(idle_watts, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(interconnect.latency_us, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(interconnect.bandwidth_gbs, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(max_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(partition, FIELD_TEXT),
 };
 const struct record target_record = {
@@ -49,14 +64,9 @@ int target_check_name(const char *name, struct error *err)
     return 0;
 }
 
-static int check_rating(const struct rating *rating, const char *key, double cores,
-                        struct error *err)
+static int check_curve(const struct rating *rating, const char *key, double cores,
+                       struct error *err)
 {
-    if (rating->node < rating->core)
-        return fail_input(err,
-                          "\"%s.node\" (%g) is for all cores together, so it cannot be below "
-                          "\"%s.core\" (%g)",
-                          key, rating->node, key, rating->core);
     double previous = 1;
     for (size_t i = 0; i < rating->curve.count; i++) {
         double at = rating->curve.items[i].cores;
@@ -68,6 +78,17 @@ static int check_rating(const struct rating *rating, const char *key, double cor
     return 0;
 }
 
+static int check_rating(const struct rating *rating, const char *key, double cores,
+                        struct error *err)
+{
+    if (rating->node < rating->core)
+        return fail_input(err,
+                          "\"%s.node\" (%g) is for all cores together, so it cannot be below "
+                          "\"%s.core\" (%g)",
+                          key, rating->node, key, rating->core);
+    return check_curve(rating, key, cores, err);
+}
+
 static int check_target(struct target *target, struct error *err)
 {
     if (!target->source)
@@ -75,7 +96,16 @@ static int check_target(struct target *target, struct error *err)
     if (!text_is(target->source, "declared") && !text_is(target->source, "measured"))
         return fail_input(err, "\"source\" must be \"declared\" or \"measured\", not \"%.40s\"",
                           target->source);
+    if (isnan(target->latency_ns.core) &&
+        (target->latency_ns.node > 0 || target->latency_ns.curve.count))
+        return fail_input(err, "\"latency_ns.core\" is missing");
+    if (isnan(target->latency_ns.node))
+        target->latency_ns.node = target->latency_ns.core;
+    if (target->idle_watts > target->watts)
+        return fail_input(err, "\"idle_watts\" (%g) cannot be above \"watts\" (%g)",
+                          target->idle_watts, target->watts);
     if (target_check_name(target->name, err) < 0 ||
+        check_curve(&target->latency_ns, "latency_ns", target->cores, err) < 0 ||
         check_rating(&target->compute_gflops, "compute_gflops", target->cores, err) < 0)
         return -1;
     return check_rating(&target->bandwidth_gbs, "bandwidth_gbs", target->cores, err);
@@ -86,6 +116,22 @@ int target_read(const char *path, struct target *target, struct error *err)
     if (record_read(&target_record, path, target, err) < 0)
         return -1;
     return check_target(target, err) < 0 ? fail_context(err, "%s", path) : 0;
+}
+
+void target_keep_declared(struct target *target, struct target *earlier)
+{
+    for (const struct field *field = target_fields; field < target_fields + COUNT_OF(target_fields);
+         field++)
+        if (field->offset >= offsetof(struct target, gpus))
+            record_fill_field(field, target, earlier);
+}
+
+const struct target *target_find(const struct target_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (text_is(list->items[i].name, name))
+            return &list->items[i];
+    return NULL;
 }
 
 void target_free(struct target *target)

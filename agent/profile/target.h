@@ -8,6 +8,10 @@ extern const struct record target_record;
 
 /* `target` must be freed even after an error. */
 int target_read(const char *path, struct target *target, struct error *err);
+/* Moves what only an owner can say, such as the cost, from an earlier target of the same name. */
+void target_keep_declared(struct target *target, struct target *earlier);
+/* NULL if there is none. */
+const struct target *target_find(const struct target_list *list, const char *name);
 void target_free(struct target *target);
 void target_list_free(struct target_list *list);
 

@@ -56,7 +56,29 @@ static void print_ranking(FILE *out, const struct recommendation *advice)
     }
 }
 
-void report_advice(FILE *out, const struct profile *profile)
+static void print_tuning(FILE *out, const struct tuning *tuning)
+{
+    if (tuning->advice)
+        print_folded(out, "  ", "%s", tuning->advice);
+    if (isnan(tuning->kept))
+        return;
+    CLEANUP(strings_free) struct strings points = {0};
+    if (tuning->tasks > 0)
+        strings_take(&points, xformat("tasks %.0f", tuning->tasks));
+    if (tuning->threads > 0)
+        strings_take(&points, xformat("OMP_NUM_THREADS=%.0f", tuning->threads));
+    if (tuning->binding)
+        strings_take(&points, xformat("binding %s", tuning->binding));
+    strings_add_all(&points, &tuning->environment);
+    AUTO_FREE char *change = strings_join(&points, ", ");
+    if (isnan(tuning->speedup))
+        print_folded(out, "    Dropped: ", "%s, with which it failed or was far slower.", change);
+    else
+        print_folded(out, tuning->kept == 1 ? "    Kept: " : "    Dropped: ",
+                     "%s, which measured %.2f times as fast.", change, tuning->speedup);
+}
+
+void report_kind(FILE *out, const struct profile *profile)
 {
     const struct recommendation *advice = &profile->recommendation;
     if (!advice->kind) {
@@ -69,6 +91,20 @@ void report_advice(FILE *out, const struct profile *profile)
                 : "Give it work for a few seconds: a larger input, or a longer --duration.");
         return;
     }
+    print_folded(out, "  ", "%s", kind_advice(profile));
+    if (!isnan(advice->double_core_speedup))
+        print_folded(
+            out, "  ",
+            "Twice the core speed would make it %.1fx as fast; twice the bandwidth, %.1fx.",
+            advice->double_core_speedup, advice->double_bandwidth_speedup);
+    if (advice->ranking.count + advice->excluded.count == 0)
+        print_folded(out, "  ",
+                     "To rank your nodes by name, run \"easey-probe calibrate\" on each kind.");
+}
+
+void report_advice(FILE *out, const struct profile *profile)
+{
+    const struct recommendation *advice = &profile->recommendation;
     if (advice->ranking.count)
         print_ranking(out, advice);
     for (size_t i = 0; i < advice->excluded.count && i < SHOWN_EXCLUSIONS; i++)
@@ -80,15 +116,8 @@ void report_advice(FILE *out, const struct profile *profile)
             "It leaves this node's %.0f-bit vector units unused. A build for this processor "
             "(such as -O3 -march=native) may be faster.",
             profile->host.vector_bits);
-    if (advice->ranking.count > 1 && advice->from)
-        return;
-    print_folded(out, "  ", "%s", kind_advice(profile));
-    if (!isnan(advice->double_core_speedup))
-        print_folded(
-            out, "  ",
-            "Twice the core speed would make it %.1fx as fast; twice the bandwidth, %.1fx.",
-            advice->double_core_speedup, advice->double_bandwidth_speedup);
-    if (advice->ranking.count + advice->excluded.count == 0)
-        print_folded(out, "  ",
-                     "To rank your nodes by name, run \"easey-probe calibrate\" on each kind.");
+    if (advice->ranking.count <= 1 || !advice->from)
+        report_kind(out, profile);
+    for (size_t i = 0; i < profile->tuning.count; i++)
+        print_tuning(out, &profile->tuning.items[i]);
 }

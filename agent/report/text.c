@@ -137,14 +137,3 @@ void report_profile(FILE *out, const struct profile *profile)
                    ? " (the model was trained on other processors)"
                    : "");
 }
-
-void report_targets(FILE *out, const struct target_list *targets)
-{
-    print_line(out, "%-20s %5s %19s %19s", "", "", "compute, GFLOP/s", "bandwidth, GB/s");
-    print_line(out, "%-20s %5s %9s %9s %9s %9s  %s", "target", "cores", "core", "node", "core",
-               "node", "source");
-    for (const struct target *t = targets->items; t < targets->items + targets->count; t++)
-        print_line(out, "%-20s %5.0f %9.1f %9.1f %9.1f %9.1f  %s", t->name, t->cores,
-                   t->compute_gflops.core, t->compute_gflops.node, t->bandwidth_gbs.core,
-                   t->bandwidth_gbs.node, t->source);
-}

@@ -1,8 +1,9 @@
-/* The one-screen report, and the table of targets. */
+/* Reports for a terminal. */
 #pragma once
 
-#include "easey/profile.h"
-#include "easey/target.h"
+#include "easey/checkup.h"
+#include "easey/deployment.h"
+#include "easey/sweep.h"
 
 #include <stdio.h>
 
@@ -10,4 +11,14 @@ void report_profile(FILE *out, const struct profile *profile);
 /* Its parts "Why" and "What to do". */
 void report_reasons(FILE *out, const struct profile *profile);
 void report_advice(FILE *out, const struct profile *profile);
+/* The part of that which needs no target. */
+void report_kind(FILE *out, const struct profile *profile);
+
 void report_targets(FILE *out, const struct target_list *targets);
+void report_checkup(FILE *out, const struct checkup *checkup);
+void report_deployments(FILE *out, const struct profile *profile,
+                        const struct deployment_advice *advice);
+void report_sweep(FILE *out, const struct sweep *sweep);
+
+char *layout_in_words(const struct deployment *deployment);
+char *law_in_words(const struct scaling_law *law);

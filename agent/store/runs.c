@@ -1,7 +1,6 @@
 #include "store/runs.h"
 
 #include "base/files.h"
-#include "base/map.h"
 #include "base/text.h"
 #include "store/store.h"
 
@@ -11,12 +10,8 @@
 /* Holds an empty file for each run, named by its id. */
 static char *directory_for(const struct settings *settings, const struct profile *profile)
 {
-    const struct subject *subject = &profile->subject;
-    const char *image = subject->digest ? subject->digest : subject->image;
-    uint64_t key = map_key(map_key(0, profile->host.cpu), image ? image : "");
-    for (size_t i = 0; i < subject->command.count; i++)
-        key = map_key(key, subject->command.items[i]);
-    return xformat("%s/runs/%016" PRIx64, settings->store, key);
+    return xformat("%s/runs/%016" PRIx64, settings->store,
+                   store_subject_key(&profile->subject, profile->host.cpu));
 }
 
 int runs_remember(const struct settings *settings, const struct profile *profile, struct error *err)

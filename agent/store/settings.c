@@ -12,6 +12,7 @@ static const struct field settings_fields[] = {
     FIELD(settings, store, "store", FIELD_TEXT),
     FIELD(settings, cache, "cache", FIELD_TEXT),
     FIELD(settings, targets, "targets", FIELD_TEXT),
+    FIELD(settings, policy, "policy", FIELD_TEXT),
     FIELD(settings, model, "model", FIELD_TEXT),
     FIELD(settings, ca_file, "ca_file", FIELD_TEXT),
     FIELD(settings, runtime, "runtime", FIELD_TEXT),
@@ -70,8 +71,7 @@ static int fill_from_file(struct settings *settings, const char *directory, stru
         if (*value && **value != '/' && value != &file.runtime)
             return fail_input(err, "%s: \"%s\" must be a full path, starting with /", path,
                               field->path);
-        if (!*value_of(settings, field))
-            *value_of(settings, field) = take_pointer(value);
+        record_fill_field(field, settings, &file);
     }
     return 0;
 }

@@ -8,7 +8,8 @@
 struct settings {
     char *store;
     char *cache;
-    char *targets; /* these four may be NULL */
+    char *targets; /* these five may be NULL */
+    char *policy;
     char *model;
     char *ca_file;
     char *runtime;

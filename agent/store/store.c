@@ -19,19 +19,19 @@ static const struct field memory_fields[] = {
     FIELD(memory_system, node_gbs, "bandwidth_gbs.node", FIELD_NUMBER,
           .rules = FIELD_REQUIRED | FIELD_POSITIVE),
 };
-static const struct record memory_record = {.schema = "easey-probe/node/1",
+const struct record memory_system_record = {.schema = "easey-probe/node/1",
                                             RECORD_OF(memory_system, memory_fields)};
 
-static char *path_in(const struct settings *settings, const char *part, const char *name)
+char *store_path(const struct settings *settings, const char *part, const char *name)
 {
     return xformat("%s/%s/%s.json", settings->store, part, name);
 }
 
-static int save(const struct settings *settings, const char *part, const char *name,
-                const struct record *record, const void *value, struct error *err)
+int store_save(const struct settings *settings, const char *part, const char *name,
+               const struct record *record, const void *value, struct error *err)
 {
     AUTO_FREE char *directory = xformat("%s/%s", settings->store, part);
-    AUTO_FREE char *path = path_in(settings, part, name);
+    AUTO_FREE char *path = store_path(settings, part, name);
     if (dir_make(directory, 0700, err) < 0 || record_write(record, path, value, err) < 0)
         return fail_remedy(err, "set EASEY_STORE to a directory that you can write");
     return 0;
@@ -48,16 +48,23 @@ char *store_new_id(void)
     return xformat("%s-%06x", stamp, random & 0xffffff);
 }
 
+uint64_t store_subject_key(const struct subject *subject, const char *cpu)
+{
+    const char *image = subject->digest ? subject->digest : subject->image;
+    return map_key_of_all(map_key(map_key(0, cpu ? cpu : ""), image ? image : ""),
+                          &subject->command);
+}
+
 int store_save_profile(const struct settings *settings, const struct profile *profile,
                        struct error *err)
 {
-    return save(settings, "profiles", profile->id, &profile_record, profile, err);
+    return store_save(settings, "profiles", profile->id, &profile_record, profile, err);
 }
 
 int store_load_profile(const struct settings *settings, const char *name, struct profile *profile,
                        struct error *err)
 {
-    AUTO_FREE char *stored = path_in(settings, "profiles", name);
+    AUTO_FREE char *stored = store_path(settings, "profiles", name);
     bool is_file = strchr(name, '/') || access(name, F_OK) == 0;
     profile_init(profile);
     if (!is_file && access(stored, F_OK) < 0)
@@ -71,8 +78,8 @@ int store_load_profile(const struct settings *settings, const char *name, struct
 int store_save_target(const struct settings *settings, const struct target *target, char **path,
                       struct error *err)
 {
-    *path = path_in(settings, "targets", target->name);
-    return save(settings, "targets", target->name, &target_record, target, err);
+    *path = store_path(settings, "targets", target->name);
+    return store_save(settings, "targets", target->name, &target_record, target, err);
 }
 
 static bool is_json_file(const char *name)
@@ -125,8 +132,8 @@ int store_save_model(const struct settings *settings, const struct model_file *m
     /* Named for its processors, so that retraining replaces it. */
     AUTO_FREE char *cpus = strings_join(&model->cpus, "\n");
     AUTO_FREE char *name = xformat("%016" PRIx64, map_key(0, cpus));
-    *path = path_in(settings, "models", name);
-    return save(settings, "models", name, &model_record, model, err);
+    *path = store_path(settings, "models", name);
+    return store_save(settings, "models", name, &model_record, model, err);
 }
 
 /* 1 if the directory has a model for the CPU. */
@@ -182,14 +189,14 @@ bool store_load_memory_system(const struct settings *settings, const struct topo
                               struct memory_system *memory)
 {
     AUTO_FREE char *name = node_name(topology);
-    AUTO_FREE char *path = path_in(settings, "nodes", name);
+    AUTO_FREE char *path = store_path(settings, "nodes", name);
     struct error ignored;
-    return record_read(&memory_record, path, memory, &ignored) == 0;
+    return record_read(&memory_system_record, path, memory, &ignored) == 0;
 }
 
 int store_save_memory_system(const struct settings *settings, const struct topology *topology,
                              const struct memory_system *memory, struct error *err)
 {
     AUTO_FREE char *name = node_name(topology);
-    return save(settings, "nodes", name, &memory_record, memory, err);
+    return store_save(settings, "nodes", name, &memory_system_record, memory, err);
 }

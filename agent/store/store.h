@@ -11,8 +11,15 @@
 #include "profile/target.h"
 #include "store/settings.h"
 
+/* A record is kept as PART/NAME.json. */
+char *store_path(const struct settings *settings, const char *part, const char *name);
+int store_save(const struct settings *settings, const char *part, const char *name,
+               const struct record *record, const void *value, struct error *err);
+
 /* Unique, and in order of time. */
 char *store_new_id(void);
+/* The same for every run of an image and command on a kind of CPU. */
+uint64_t store_subject_key(const struct subject *subject, const char *cpu);
 int store_save_profile(const struct settings *settings, const struct profile *profile,
                        struct error *err);
 /* `name` is a file or a stored id. `profile` must be freed even after an error. */
@@ -40,6 +47,7 @@ int store_choose_model(const struct settings *settings, const char *cpu, struct 
 int store_load_libraries(const struct settings *settings, struct libraries *libraries,
                          struct error *err);
 
+extern const struct record memory_system_record;
 /* False if this kind of node has not been measured. */
 bool store_load_memory_system(const struct settings *settings, const struct topology *topology,
                               struct memory_system *memory);

@@ -66,7 +66,6 @@ struct easey_totals {
     __u64 bytes_in[EASEY_ACTIVITIES];
     __u64 bytes_out[EASEY_ACTIVITIES];
     __u64 opens;
-    __u64 function_calls;
     __u64 switches;
     __u64 page_faults;
     __u64 largest_process_pages;
@@ -81,6 +80,32 @@ struct easey_totals {
 struct easey_syscall_totals {
     __u64 calls;
     __u64 ns;
+};
+
+/* Functions that can be metered at once, their arguments in registers, and uprobes in all. */
+#define EASEY_METERS 8
+#define EASEY_ARGUMENTS 6
+#define EASEY_MAX_METERED 128
+
+enum easey_argument_kind {
+    EASEY_ARGUMENT_UNUSED,
+    EASEY_ARGUMENT_INT,
+    EASEY_ARGUMENT_LONG,
+};
+
+struct easey_calls_key {
+    __u32 pid;
+    __u32 slot;
+};
+
+struct easey_calls {
+    __u64 calls;
+    __u64 ns;
+    struct {
+        __s64 sum;
+        __s64 most;
+        __s64 last;
+    } arguments[EASEY_ARGUMENTS];
 };
 
 struct easey_thread {

@@ -20,6 +20,8 @@ struct scores {
     double loads;       /* samples just after any access off the stack */
     double size_weight; /* of the stalls, and of the logarithms of their working sets in bytes */
     double log_sizes;
+    double reached; /* the same two for all accesses, whether they miss or not */
+    double log_reaches;
 };
 
 /* The payload as a whole, just now. */
@@ -47,6 +49,12 @@ struct locality {
         double unmapped_share; /* of its recent stalls */
     } streams[LOCALITY_STREAMS];
 };
+
+/* Working sets of these multiples of the cache never and always miss it. */
+#define CACHED_UP_TO 0.4
+#define UNCACHED_FROM 1.4
+
+double miss_chance(double working_set_bytes, double cache_bytes);
 
 void locality_add(struct locality *locality, const struct observation *observation,
                   struct scores *scores);

@@ -1,26 +1,23 @@
-/* Predicts how a profiled run would do on other kinds of node. */
+/* Predicts how a profiled run would do, in the same layout, on other kinds of node. */
 #pragma once
 
-#include "easey/profile.h"
-#include "easey/target.h"
-
-#include <stdbool.h>
-
-/* What the profile says of the work. */
-struct workload {
-    struct time_shares time;
-    double busy_cores;
-    double peak_bytes;
-    const char *arch;
-    bool uses_gpu; /* then cores and memory give no speed-up */
-};
+#include "easey/speed.h"
 
 enum exclusion {
     NOT_EXCLUDED,
     EXCLUDED_FOR_ARCH,
-    EXCLUDED_FOR_MEMORY,
     EXCLUDED_FOR_GPU,
+    EXCLUDED_FOR_MEMORY,
+    /* The rest depend on a layout and a goal. */
+    EXCLUDED_FOR_CORES,
+    EXCLUDED_FOR_NODES,
+    EXCLUDED_FOR_WATTS,
+    EXCLUDED_FOR_NODE_HOURS,
+    EXCLUDED_FOR_HOURS,
+    EXCLUDED_FOR_DEADLINE,
 };
+
+enum exclusion exclusion_for(const struct workload *work, const struct target *target);
 
 struct placement {
     const struct target *target;
@@ -29,11 +26,8 @@ struct placement {
     double full_node_speedup; /* in work per node, with both nodes filled with copies */
 };
 
-/* The score of `cores` cores together. */
-double rating_at(const struct rating *rating, double node_cores, double cores);
-
-/* The speed-up if cores and memory were faster by these factors. */
-double speedup_with(const struct time_shares *time, double core_factor, double bandwidth_factor);
+/* As many copies of the work as the node's cores and memory hold. */
+struct occupancy full_node(const struct workload *work, const struct target *target);
 
 /*
  * Fills `out`, one per target, best first and the excluded last. `from` is the node that the

@@ -25,11 +25,25 @@ struct subject {
     char *job;
 };
 
+/* What was asked for, so that it can be started again. */
+struct recipe {
+    char *directory; /* the caller's */
+    char *entrypoint;
+    struct strings arguments;
+    struct strings variables; /* their names */
+    struct strings mounts;    /* as for --mount, with full paths */
+    char *input;
+    char *workdir;
+    double gpu;
+    double plain_http;
+};
+
 struct host {
     char *name;
     char *arch;
     char *cpu;
     char *kernel;
+    char *huge_pages;
     double cores;
     double llc_bytes;
     double vector_bits;
@@ -54,12 +68,14 @@ struct cpu_usage {
     double system_seconds;
     double busy_cores;
     double runqueue_seconds;
+    double cpus;
     double processes;
     double threads;
 };
 
 struct memory_usage {
     double peak_bytes;
+    double requested_bytes;
     double page_cache_bytes;
     double page_faults;
     double oom_kills;
@@ -111,6 +127,12 @@ struct balance {
     double thread_imbalance;
 };
 
+struct parallelism {
+    double mpi; /* flags */
+    double openmp;
+    double nodes;
+};
+
 struct instruction_mix {
     double load_share;
     double scalar_float_share;
@@ -147,6 +169,7 @@ struct verdict {
     double busy_cores; /* in the steady state */
     char *bound;
     double working_set_bytes;
+    double footprint_bytes;
     double steady_seconds;
     double still_setup; /* flags are 0 or 1 */
     double periods;
@@ -214,9 +237,28 @@ struct recommendation {
     struct exclusions excluded;
 };
 
+/* What one tunlet had to say. */
+struct tuning {
+    char *tunlet;
+    char *advice;
+    double tasks;
+    double threads;
+    char *binding;
+    struct strings environment;  /* NAME=VALUE, of the tunlet's own choosing */
+    struct named_numbers values; /* of its performance functions */
+    double kept;                 /* these two if it was tried */
+    double speedup;
+};
+
+struct tuning_list {
+    struct tuning *items;
+    size_t count;
+};
+
 struct profile {
     char *id;
     struct subject subject;
+    struct recipe launch;
     struct host host;
     struct run run;
     struct cpu_usage cpu;
@@ -228,6 +270,7 @@ struct profile {
     struct file_traffic io;
     struct message_traffic communication;
     struct balance balance;
+    struct parallelism parallel;
     struct instruction_mix instructions;
     struct hardware_counts counters;
     struct verdict verdict;
@@ -236,5 +279,6 @@ struct profile {
     struct phase_list timeline;
     struct hotspot_list hotspots; /* largest first */
     struct recommendation recommendation;
+    struct tuning_list tuning;
     struct strings warnings;
 };

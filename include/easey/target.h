@@ -22,18 +22,37 @@ struct rating {
     struct rating_curve curve;
 };
 
+/* Between two nodes. */
+struct interconnect {
+    double latency_us;
+    double bandwidth_gbs;
+};
+
 struct target {
     char *name;
     char *source;
     double cores;
     struct rating compute_gflops;
     struct rating bandwidth_gbs;
+    struct rating latency_ns; /* of one access, while that many cores make them */
     char *cpu;
     char *arch;
-    char *partition;
+    double vector_bits;
     double llc_bytes;
+    double usable_llc_bytes;
+    double llc_count;
     double memory_bytes;
+
+    /* What only its owner can say. */
     double gpus;
+    double nodes;
+    double shared; /* 1 if a job pays only for its part of a node */
+    double cost_per_node_hour;
+    double watts;
+    double idle_watts;
+    struct interconnect interconnect;
+    double max_hours;
+    char *partition;
 };
 
 struct target_list {

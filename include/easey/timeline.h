@@ -52,6 +52,8 @@ struct timeline {
 };
 
 void slice_add(struct slice *sum, const struct slice *more);
+/* As if it had lasted for `seconds`. */
+struct slice slice_scaled(const struct slice *slice, double seconds);
 /* A gap between windows is taken to be like the window before it. */
 struct slice slice_for_gap(const struct slice *window, double seconds);
 /* Without spinning and swapping. */

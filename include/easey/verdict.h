@@ -20,6 +20,8 @@ enum verdict_class {
 };
 
 const char *class_name(enum verdict_class class);
+/* For a payload that is mostly on a CPU. */
+enum verdict_class class_of_share(double memory_share);
 
 /* What is not known is NAN. */
 struct assessment {
@@ -31,6 +33,7 @@ struct assessment {
     double features[FEATURES];
     const char *bound; /* "bandwidth" or "latency", for the classes memory and mixed; else NULL */
     double working_set_bytes;
+    double footprint_bytes;
     struct instruction_mix instructions;
     struct slice basis; /* what it was judged on */
     bool still_setup;   /* there was too little steady state, so the basis is the whole run */

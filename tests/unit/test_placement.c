@@ -65,7 +65,8 @@ TEST(targets_that_cannot_run_it_come_last)
     items[0].arch = "aarch64";
     items[1].memory_bytes = MIB;
     struct placement out[3];
-    struct workload work = {{.compute = 1}, 1, 2 * MIB, "x86_64", false};
+    struct workload work = {
+        .time = {.compute = 1}, .busy_cores = 1, .peak_bytes = 2 * MIB, .arch = "x86_64"};
     place(&work, NULL, &(struct target_list){items, 3}, out);
     assert_string_equal(out[0].target->name, "slow");
     assert_int_equal(out[1].exclusion, EXCLUDED_FOR_ARCH);

@@ -1,0 +1,117 @@
+#include "store/policy.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <unistd.h>
+
+static const struct field weight_fields[] = {
+    FIELD(named_number, name, "name", FIELD_TEXT),
+    FIELD(named_number, value, "", FIELD_NUMBER, .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+};
+static const struct record weight_record = {RECORD_OF(named_number, weight_fields)};
+
+#define SAME(member, ...) FIELD(policy, member, #member, __VA_ARGS__)
+
+static const struct field policy_fields[] = {
+    SAME(objective, FIELD_TEXT),
+    SAME(weight, FIELD_NUMBER, .rules = FIELD_NOT_NEGATIVE),
+    SAME(max_weight, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(max_nodes, FIELD_COUNT, .rules = FIELD_POSITIVE),
+    SAME(max_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(max_node_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
+    SAME(cost_weights, FIELD_BY_NAME, .item = &weight_record),
+};
+const struct record policy_record = {
+    .schema = "easey-probe/policy/1", RECORD_OF(policy, policy_fields), .typed_by_hand = true};
+
+static const char *const objectives[] = {"cost", "balanced", "time", "energy"};
+
+int objective_weight(const char *objective, double *weight, struct error *err)
+{
+    int index = text_index(objective, objectives, COUNT_OF(objectives));
+    *weight = text_is(objective, "energy") ? NAN : index / 2.0;
+    return index < 0
+               ? fail_input(err, "use time, cost, energy or balanced, not \"%.40s\"", objective)
+               : 0;
+}
+
+static int check_policy(const struct policy *policy, struct error *err)
+{
+    double weight = 0;
+    if (policy->objective && objective_weight(policy->objective, &weight, err) < 0)
+        return fail_context(err, "\"objective\"");
+    if (policy->objective && !isnan(policy->weight))
+        return fail_input(err, "\"objective\" and \"weight\" say the same thing; keep one");
+    if (policy->weight > 1 || policy->max_weight > 1)
+        return fail_input(err, "\"%s\": must be at most 1, which is time alone",
+                          policy->weight > 1 ? "weight" : "max_weight");
+    return 0;
+}
+
+/* A later file can tighten the caps, and give what the earlier left open. */
+static int add_file(const char *path, struct policy *policy, struct error *err)
+{
+    CLEANUP(policy_free) struct policy file = {0};
+    if (record_read(&policy_record, path, &file, err) < 0)
+        return -1;
+    if (check_policy(&file, err) < 0)
+        return fail_context(err, "%s", path);
+    if (file.objective || !isnan(file.weight)) {
+        free_pointer(&policy->objective);
+        policy->weight = NAN;
+    }
+    for (size_t i = 0; i < COUNT_OF(policy_fields); i++)
+        record_fill_field(&policy_fields[i], policy, &file);
+    policy->max_weight = fmin(policy->max_weight, file.max_weight);
+    policy->max_nodes = fmin(policy->max_nodes, file.max_nodes);
+    policy->max_hours = fmin(policy->max_hours, file.max_hours);
+    policy->max_node_hours = fmin(policy->max_node_hours, file.max_node_hours);
+    return 0;
+}
+
+int policy_load(const struct settings *settings, struct policy *policy, struct error *err)
+{
+    const char *site = SITE_DIRECTORY "/policy.json";
+    record_init(&policy_record, policy);
+    if (access(site, F_OK) == 0 && add_file(site, policy, err) < 0)
+        return -1;
+    return settings->policy ? add_file(settings->policy, policy, err) : 0;
+}
+
+void policy_free(struct policy *policy)
+{
+    record_free(&policy_record, policy);
+}
+
+const char *policy_apply(const struct policy *policy, const struct wishes *wishes,
+                         struct goal *goal, struct strings *notes)
+{
+    struct error ignored;
+    bool asked = wishes->objective || !isnan(wishes->weight);
+    const char *objective = asked ? wishes->objective : policy->objective;
+    double weight = asked ? wishes->weight : policy->weight;
+    /* With a deadline, there is nothing to gain from being earlier. */
+    if (!objective && isnan(weight))
+        objective = isnan(wishes->deadline_seconds) ? "balanced" : "cost";
+    if (objective)
+        objective_weight(objective, &weight, &ignored);
+    if (weight > policy->max_weight) {
+        if (asked)
+            strings_take(notes, xformat("The policy lets time weigh at most %g, so that was used.",
+                                        policy->max_weight));
+        weight = policy->max_weight;
+        objective = NULL;
+    }
+    if (wishes->max_nodes > policy->max_nodes)
+        strings_take(notes, xformat("The policy allows at most %.0f nodes, not the %.0f asked for.",
+                                    policy->max_nodes, wishes->max_nodes));
+    *goal = (struct goal){.time_weight = weight,
+                          .least_energy = isnan(weight),
+                          .deadline_seconds = wishes->deadline_seconds,
+                          .max_nodes = fmin(wishes->max_nodes, policy->max_nodes),
+                          .max_hours = policy->max_hours,
+                          .max_node_hours = policy->max_node_hours,
+                          .cost_weights = policy->cost_weights};
+    return objective ? objective : "weight";
+}

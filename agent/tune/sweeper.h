@@ -1,0 +1,26 @@
+/* Runs a sweep, and keeps it so that an interrupted one goes on where it was. */
+#pragma once
+
+#include "store/sweeps.h"
+#include "tune/trial.h"
+
+struct sweeper {
+    const struct settings *settings;
+    const struct topology *topology;
+    struct start start;
+    struct timing timing;
+    struct search_rules rules;
+    /* Each list is rising, or empty for the default. */
+    struct numbers tasks;
+    struct numbers threads;
+    struct strings bindings;
+    double nodes; /* that it may use */
+    bool afresh;
+    void (*on_resume)(size_t runs);
+    void (*on_run)(const struct candidate *candidate, const struct trial_outcome *outcome);
+};
+
+/*
+ * `sweep` is initialised, and has its subject. `*interrupt` is the signal that cut it short, or 0.
+ */
+int sweeper_run(struct sweeper *sweeper, struct sweep *sweep, int *interrupt, struct error *err);

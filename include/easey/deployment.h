@@ -1,0 +1,56 @@
+/* What "recommend" says of a profile. docs/placement.md has the fields. */
+#pragma once
+
+#include "easey/profile.h"
+
+#define DEPLOYMENT_SCHEMA "easey-probe/recommendation/1"
+
+struct deployment {
+    char *target;
+    char *partition;
+    double nodes;
+    double tasks_per_node;
+    double threads;
+    char *binding;
+    double memory_bytes; /* these two for each node */
+    double least_memory_bytes;
+    double time_limit_seconds;
+    double speedup;
+    double seconds;
+    double node_hours;
+    double node_hours_per_hour;
+    double cost;
+    double cost_per_hour;
+    double kilowatt_hours;
+    char *class_name;
+    char *full_node_class;
+    double saturating_cores;
+    double extrapolated;
+    struct strings beyond;
+    char *reason;
+    struct strings notes;
+};
+
+struct deployments {
+    struct deployment *items;
+    size_t count;
+};
+
+struct deployment_advice {
+    char *profile;
+    char *sweep;
+    char *class_name;
+    char *kind;
+    char *from;
+    char *target;
+    double seconds;
+    char *objective;
+    double weight;
+    double deadline_seconds;
+    double max_nodes;
+    struct deployments ranking;
+    struct exclusions excluded;
+    struct deployments pareto;
+    struct tuning_list tuning;
+    struct strings notes;
+};

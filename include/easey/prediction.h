@@ -1,0 +1,39 @@
+/* The run time of a profiled application in another layout, on another target. */
+#pragma once
+
+#include "easey/scaling.h"
+#include "easey/speed.h"
+
+struct application {
+    struct workload work;
+    struct layout seen;
+    double seen_cores; /* on all nodes; fewer than its threads if they were oversubscribed */
+    double imbalance;
+    bool tasks_vary;
+    bool threads_vary;
+    double seconds;                /* of the whole run as it was seen; NAN if unknown */
+    const struct scaling_law *law; /* NULL unless it was swept */
+};
+
+/* What was seen of MPI and OpenMP decides what may vary; a caller who knows more says so after. */
+struct application application_of(const struct profile *profile);
+
+/* Why a prediction goes beyond what was measured. */
+enum extrapolation {
+    BEYOND_TARGET = 1,
+    BEYOND_CORES = 2,
+    BEYOND_NODES = 4,
+    BEYOND_CACHE = 8,
+};
+
+struct prediction {
+    double time; /* as a multiple of the profiled run's */
+    struct core_time core;
+    unsigned beyond;
+};
+
+/* `from` is the probed node. */
+struct prediction predict(const struct application *application, const struct target *from,
+                          const struct target *target, struct layout layout);
+/* On each node, if the data is divided evenly. */
+double predict_memory_bytes(const struct application *application, struct layout layout);

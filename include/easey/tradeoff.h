@@ -1,0 +1,49 @@
+/* Chooses among layouts and targets by what they cost and the time that they save. */
+#pragma once
+
+#include "easey/placement.h"
+#include "easey/prediction.h"
+
+/* A limit that is not set is NAN. */
+struct goal {
+    double time_weight; /* from 0, for cost alone, to 1 */
+    bool least_energy;  /* instead of that */
+    double deadline_seconds;
+    double max_nodes;
+    double max_hours;
+    double max_node_hours;
+    struct layout fixed;               /* what the user has settled; with tasks for each node */
+    struct named_numbers cost_weights; /* by target */
+};
+
+/* The three amounts are for each hour of the profiled run. */
+struct choice {
+    const struct target *target;
+    enum exclusion exclusion;
+    struct layout layout;
+    struct prediction prediction;
+    double node_hours;
+    double cost;
+    double watt_hours; /* NAN if the target does not say */
+    double score;      /* lower is better */
+};
+
+struct choices {
+    struct choice *items; /* the caller frees them */
+    size_t count;
+};
+
+/* Every layout worth a look on every target, the excluded too. Empty if memory runs out. */
+struct choices list_choices(const struct application *application, const struct target *from,
+                            const struct target_list *targets, const struct goal *goal);
+/*
+ * Fills `out` with one for each target, best first and the excluded last. Of layouts that are about
+ * as good, it is the smallest; of an excluded target, the one that came nearest.
+ */
+void choose_best(const struct choices *choices, const struct target_list *targets,
+                 struct choice *out);
+/*
+ * Keeps those that no other beats in both time and cost, cheapest first. `chosen` stands for the
+ * larger layouts that it was preferred to.
+ */
+void keep_pareto_front(struct choices *choices, const struct choice *chosen);

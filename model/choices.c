@@ -1,0 +1,187 @@
+/* The layouts that a target offers, and what each costs. */
+#include "easey/tradeoff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Unless the user allows more: times what was seen or swept, and at least. */
+#define NODES_BEYOND_SEEN 4
+#define USUAL_MOST_NODES 8
+#define MAX_COUNTS 48
+/* Of its full power, where a target does not say. */
+#define IDLE_SHARE 0.4
+
+struct counts {
+    double items[MAX_COUNTS];
+    size_t count;
+};
+
+static void add_count(struct counts *counts, double count, double most)
+{
+    for (size_t i = 0; i < counts->count; i++)
+        if (counts->items[i] == count)
+            return;
+    if (count >= 1 && count <= most && counts->count < MAX_COUNTS)
+        counts->items[counts->count++] = count;
+}
+
+/* Just `fixed` if that is set; else the powers of two, the most, and what was seen. */
+static struct counts counts_up_to(double most, double seen, double fixed)
+{
+    struct counts counts = {.count = 0};
+    if (fixed > 0) {
+        add_count(&counts, fixed, INFINITY);
+        return counts;
+    }
+    add_count(&counts, most, most);
+    add_count(&counts, seen, most);
+    for (int power = 0; power < 20; power++)
+        add_count(&counts, ldexp(1, power), most);
+    return counts;
+}
+
+struct search {
+    const struct application *application;
+    const struct target *from;
+    const struct target *target;
+    const struct goal *goal;
+    struct choices *found;
+};
+
+static double price_of(const struct goal *goal, const struct target *target)
+{
+    double price = target->cost_per_node_hour > 0 ? target->cost_per_node_hour : 1;
+    for (size_t i = 0; i < goal->cost_weights.count; i++)
+        if (strcmp(goal->cost_weights.items[i].name, target->name) == 0)
+            return price * goal->cost_weights.items[i].value;
+    return price;
+}
+
+static enum exclusion exclusion_of(const struct search *s, const struct choice *choice)
+{
+    const struct goal *goal = s->goal;
+    const struct target *target = s->target;
+    struct workload work = s->application->work;
+    double hours = s->application->seconds / 3600;
+    work.peak_bytes = predict_memory_bytes(s->application, choice->layout);
+    enum exclusion unfit = exclusion_for(&work, target);
+    if (unfit)
+        return unfit;
+    if (layout_cores_per_node(choice->layout) > target->cores)
+        return EXCLUDED_FOR_CORES;
+    if (choice->layout.nodes > fmin(goal->max_nodes, target->nodes > 0 ? target->nodes : NAN))
+        return EXCLUDED_FOR_NODES;
+    if (goal->least_energy && isnan(choice->watt_hours))
+        return EXCLUDED_FOR_WATTS;
+    if (choice->node_hours * hours > goal->max_node_hours)
+        return EXCLUDED_FOR_NODE_HOURS;
+    if (choice->prediction.time * hours >
+        fmin(goal->max_hours, target->max_hours > 0 ? target->max_hours : NAN))
+        return EXCLUDED_FOR_HOURS;
+    return choice->prediction.time * s->application->seconds > goal->deadline_seconds
+               ? EXCLUDED_FOR_DEADLINE
+               : NOT_EXCLUDED;
+}
+
+static void add_choice(const struct search *s, struct layout layout)
+{
+    const struct target *target = s->target;
+    struct choice choice = {.target = target,
+                            .layout = layout,
+                            .prediction = predict(s->application, s->from, target, layout)};
+    if (s->application->work.uses_gpu)
+        choice.prediction.time = 1 / fmax(1, target->gpus);
+    double time = choice.prediction.time;
+    double cores = fmin(1, layout_cores_per_node(layout) / target->cores);
+    /* A job on a shared node takes its largest share: of the cores, the memory or the bandwidth. */
+    double taken =
+        target->shared != 1 || layout.nodes > 1 || choice.prediction.core.saturated
+            ? 1
+            : fmax(cores, predict_memory_bytes(s->application, layout) / target->memory_bytes);
+    double watts = target->watts > 0 ? target->watts : NAN;
+    double idle_watts = target->idle_watts > 0 ? target->idle_watts : IDLE_SHARE * watts;
+    choice.node_hours = layout.nodes * taken * time;
+    choice.cost = choice.node_hours * price_of(s->goal, target);
+    choice.watt_hours = layout.nodes * time * (idle_watts * taken + (watts - idle_watts) * cores);
+    choice.score = s->goal->least_energy ? log(choice.watt_hours)
+                                         : s->goal->time_weight * log(time) +
+                                               (1 - s->goal->time_weight) * log(choice.cost);
+    choice.exclusion = exclusion_of(s, &choice);
+
+    struct choice *more = realloc(s->found->items, (s->found->count + 1) * sizeof *more);
+    if (more) {
+        s->found->items = more;
+        more[s->found->count++] = choice;
+    }
+}
+
+static struct counts node_counts(const struct search *s)
+{
+    const struct application *application = s->application;
+    double seen = application->seen.nodes;
+    if (!application->tasks_vary)
+        return counts_up_to(0, 0, fmax(seen, s->goal->fixed.nodes));
+    double needed = ceil(application->work.peak_bytes * seen / s->target->memory_bytes);
+    double known = fmax(seen, application->law ? application->law->most.nodes : 1);
+    double most = s->goal->max_nodes > 0 ? s->goal->max_nodes
+                                         : fmax(fmax(USUAL_MOST_NODES, NODES_BEYOND_SEEN * known),
+                                                isfinite(needed) ? needed : 1);
+    most = s->target->nodes > 0 ? fmin(most, s->target->nodes) : most;
+    struct counts counts = counts_up_to(most, seen, s->goal->fixed.nodes);
+    if (!(s->goal->fixed.nodes > 0))
+        add_count(&counts, needed, most);
+    return counts;
+}
+
+/* Without a sweep, nothing says whether threads or tasks do better, so their mix is kept. */
+static struct counts thread_counts(const struct search *s, double saturating)
+{
+    const struct application *application = s->application;
+    double seen = fmin(application->seen.threads, s->target->cores);
+    double fixed = s->goal->fixed.threads;
+    if (fixed > 0 || !application->threads_vary || (application->tasks_vary && !application->law))
+        return counts_up_to(0, 0, fixed > 0 ? fixed : seen);
+    if (application->tasks_vary)
+        return counts_up_to(fmin(application->law->most.threads, s->target->cores), seen, NAN);
+    struct counts counts = counts_up_to(s->target->cores, seen, NAN);
+    add_count(&counts, saturating, s->target->cores);
+    return counts;
+}
+
+static struct counts task_counts(const struct search *s, double threads, double saturating)
+{
+    double most = fmax(1, floor(s->target->cores / threads));
+    double seen = layout_tasks_per_node(s->application->seen);
+    if (s->goal->fixed.tasks > 0 || !s->application->tasks_vary)
+        return counts_up_to(0, 0, s->goal->fixed.tasks > 0 ? s->goal->fixed.tasks : seen);
+    struct counts counts = counts_up_to(most, seen, NAN);
+    add_count(&counts, ceil(saturating / threads), most);
+    add_count(&counts, floor(most * 3 / 4), most);
+    return counts;
+}
+
+static void add_choices_on(const struct search *s, double nodes)
+{
+    double saturating = saturating_cores(&s->application->work, s->from, s->target,
+                                         s->application->seen.nodes / nodes);
+    struct counts threads = thread_counts(s, saturating);
+    for (size_t h = 0; h < threads.count; h++) {
+        struct counts tasks = task_counts(s, threads.items[h], saturating);
+        for (size_t t = 0; t < tasks.count; t++)
+            add_choice(s, (struct layout){nodes, nodes * tasks.items[t], threads.items[h]});
+    }
+}
+
+struct choices list_choices(const struct application *application, const struct target *from,
+                            const struct target_list *targets, const struct goal *goal)
+{
+    struct choices found = {0};
+    for (size_t i = 0; i < targets->count; i++) {
+        struct search s = {application, from, &targets->items[i], goal, &found};
+        struct counts nodes = node_counts(&s);
+        for (size_t n = 0; n < nodes.count; n++)
+            add_choices_on(&s, nodes.items[n]);
+    }
+    return found;
+}

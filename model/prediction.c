@@ -1,0 +1,180 @@
+#include "easey/prediction.h"
+
+#include <math.h>
+
+/* What is assumed where nothing was measured: of the work, and of the time of two tasks. */
+#define LEAST_SERIAL_SHARE 0.01
+#define LEAST_MESSAGE_SHARE 0.01
+static const struct interconnect shared_memory = {.latency_us = 0.5, .bandwidth_gbs = 10};
+static const struct interconnect usual_network = {.latency_us = 2, .bandwidth_gbs = 12.5};
+
+struct application application_of(const struct profile *profile)
+{
+    const struct balance *balance = &profile->balance;
+    struct application application = {
+        .work = workload_of(profile),
+        .seen = {fmax(1, profile->parallel.nodes), 1, 1},
+        .imbalance = fmax(0, fmax(balance->rank_imbalance, balance->thread_imbalance)),
+        .tasks_vary = profile->parallel.mpi == 1,
+        .seconds = profile->run.exit_code == 0 && profile->run.attached != 1 ? profile->run.seconds
+                   : profile->forecast.count ? profile->forecast.items->seconds
+                                             : NAN};
+    struct layout *seen = &application.seen;
+    double cores = fmax(1, round(application.work.busy_cores)) * seen->nodes;
+    double workers = fmax(cores, balance->threads);
+    if (application.tasks_vary || seen->nodes > 1)
+        seen->tasks = fmax(seen->nodes, balance->ranks);
+    seen->threads = fmax(1, round(workers / seen->tasks));
+    application.seen_cores =
+        fmin(seen->tasks * seen->threads, fmax(cores, profile->cpu.cpus * seen->nodes));
+    /* Many programs load OpenMP and never use it. */
+    application.threads_vary = profile->parallel.openmp == 1 && seen->threads > 1;
+    return application;
+}
+
+double predict_memory_bytes(const struct application *application, struct layout layout)
+{
+    return application->work.peak_bytes * application->seen.nodes / layout.nodes;
+}
+
+static double link_cost(const struct target *target)
+{
+    const struct interconnect *link = &target->interconnect;
+    double latency_us = link->latency_us > 0 ? link->latency_us : usual_network.latency_us;
+    double gbs = link->bandwidth_gbs > 0 ? link->bandwidth_gbs : usual_network.bandwidth_gbs;
+    return (latency_us / shared_memory.latency_us + shared_memory.bandwidth_gbs / gbs) / 2;
+}
+
+/* Against messages that all stay on one node. */
+static double message_cost(const struct target *target, double nodes)
+{
+    return 1 / nodes + (1 - 1 / nodes) * fmax(1, link_cost(target));
+}
+
+/* As of a domain in three dimensions, with reductions: surfaces shrink, and trees grow. */
+static double messages_of(double tasks)
+{
+    return pow(tasks, -2.0 / 3) * log2(tasks);
+}
+
+static double amdahl(double serial_share, double cores)
+{
+    return serial_share + (1 - serial_share) / cores;
+}
+
+static double assumed_messages(const struct application *application, double tasks)
+{
+    return LEAST_MESSAGE_SHARE * application->seen.tasks / 2 * messages_of(tasks) / messages_of(2);
+}
+
+/* `slowness` is that of a core, against the probed node's. */
+static double time_by_profile(const struct application *application, const struct target *from,
+                              const struct target *target, struct layout layout, double cores,
+                              double slowness)
+{
+    const struct time_shares *time = &application->work.time;
+    struct layout seen = application->seen;
+    double seen_cores = application->seen_cores;
+    /* Waiting for the slowest is work that was not shared out, which Amdahl's law has a place for.
+     */
+    double waiting = fmin(time->communication, application->imbalance);
+    double serial = seen_cores > 1 ? (1 / (1 - application->imbalance) - 1) / (seen_cores - 1) : 0;
+    serial = fmin(1, fmax(LEAST_SERIAL_SHARE, serial));
+    double work = (time->compute + time->kernel + time->memory + waiting) * slowness *
+                  amdahl(serial, cores) / amdahl(serial, seen_cores);
+
+    double messages = time->communication - waiting;
+    if (seen.tasks > 1)
+        messages = fmax(messages * messages_of(layout.tasks) / messages_of(seen.tasks) /
+                            message_cost(from, seen.nodes),
+                        assumed_messages(application, layout.tasks)) *
+                   message_cost(target, layout.nodes);
+    else if (layout.tasks > 1)
+        messages +=
+            assumed_messages(application, layout.tasks) * message_cost(target, layout.nodes);
+    else if (from->interconnect.latency_us > 0 && target->interconnect.latency_us > 0)
+        messages *= link_cost(target) / link_cost(from);
+    return work + messages + time->io + time->idle;
+}
+
+static struct core_time core_time_in(const struct application *application,
+                                     const struct target *from, const struct target *target,
+                                     struct layout layout)
+{
+    struct occupancy occupancy = {fmin(layout_cores_per_node(layout), target->cores),
+                                  application->seen.nodes / layout.nodes};
+    return core_time_on(&application->work, from, target, occupancy);
+}
+
+static double sum_of(struct core_time time)
+{
+    return time.compute + time.memory;
+}
+
+/* The nearest layout that the sweep could have tried. */
+static struct layout within_sweep(const struct scaling_law *law, struct layout layout)
+{
+    double nodes = fmin(layout.nodes, law->most.nodes);
+    double threads = fmin(layout.threads, law->most.threads);
+    double cores = fmax(law->most.tasks, law->most.threads);
+    return (struct layout){nodes, fmax(1, fmin(layout.tasks, floor(cores / threads))), threads};
+}
+
+/* The law has the swept node's own saturation in it, so only what goes beyond that is added. */
+static double time_by_law(const struct application *application, const struct target *from,
+                          const struct target *target, struct layout layout, struct core_time core)
+{
+    const struct scaling_law *law = application->law;
+    const struct time_shares *time = &application->work.time;
+    struct layout swept = within_sweep(law, layout);
+    double seen = scaling_seconds(law, application->seen);
+    double all = scaling_seconds(law, layout) / seen;
+    double messages = scaling_term_at(law, TERM_COMMUNICATION, layout) / seen;
+    double fixed = fmin(all - messages, fmax(0, time->io + time->idle));
+    double slowness = sum_of(core) / sum_of(core_time_in(application, from, from, swept));
+    double dearer = message_cost(target, layout.nodes) / message_cost(from, swept.nodes);
+    return (all - messages - fixed) * (slowness > 0 ? slowness : 1) + fixed + messages * dearer +
+           fmax(0, assumed_messages(application, layout.tasks) - messages) * fmax(0, dearer - 1);
+}
+
+static unsigned find_extrapolation(const struct application *application, const struct target *from,
+                                   const struct target *target, struct layout layout)
+{
+    const struct workload *work = &application->work;
+    struct layout known =
+        application->law ? within_sweep(application->law, layout) : application->seen;
+    double cores = layout_cores_per_node(layout);
+    struct workload cacheless = *work;
+    cacheless.working_set_bytes = NAN;
+    struct occupancy occupancy = {cores, application->seen.nodes / layout.nodes};
+    double by_cache = sum_of(core_time_on(work, from, target, occupancy)) /
+                      sum_of(core_time_on(&cacheless, from, target, occupancy));
+    return (target != from ? BEYOND_TARGET : 0) |
+           (layout.tasks != known.tasks || layout.threads != known.threads ? BEYOND_CORES : 0) |
+           (layout.nodes != known.nodes ? BEYOND_NODES : 0) |
+           (fabs(by_cache - 1) > 0.05 ? BEYOND_CACHE : 0);
+}
+
+struct prediction predict(const struct application *application, const struct target *from,
+                          const struct target *target, struct layout layout)
+{
+    const struct time_shares *time = &application->work.time;
+    struct prediction prediction = {.core = core_time_in(application, from, target, layout),
+                                    .beyond =
+                                        find_extrapolation(application, from, target, layout)};
+    if (application->law) {
+        prediction.time = time_by_law(application, from, target, layout, prediction.core);
+        return prediction;
+    }
+    double on_cpu = time->compute + time->kernel + time->memory;
+    double slowness = on_cpu > 0 ? sum_of(prediction.core) / on_cpu : 1;
+    double cores = layout.nodes * fmin(layout.tasks * layout.threads / layout.nodes, target->cores);
+    bool as_seen = target == from && !(prediction.beyond & (BEYOND_CORES | BEYOND_NODES)) &&
+                   cores == application->seen_cores;
+    prediction.time = as_seen
+                          ? 1
+                          : time_by_profile(application, from, target, layout, cores, slowness) /
+                                time_by_profile(application, from, from, application->seen,
+                                                application->seen_cores, 1);
+    return prediction;
+}

@@ -1,0 +1,105 @@
+#include "easey/tradeoff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Predictions that are this close cannot be told apart. */
+#define NEAR 0.03
+
+static int compare(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
+static bool is_smaller(struct layout a, struct layout b)
+{
+    if (a.nodes != b.nodes)
+        return a.nodes < b.nodes;
+    return a.tasks * a.threads != b.tasks * b.threads ? a.tasks * a.threads < b.tasks * b.threads
+                                                      : a.threads < b.threads;
+}
+
+/* Reasons are in the order in which they are checked, so a later one got further. */
+static bool is_better(const struct choice *a, const struct choice *b)
+{
+    if (!a->exclusion != !b->exclusion)
+        return !a->exclusion;
+    if (a->exclusion != b->exclusion)
+        return a->exclusion > b->exclusion;
+    if (a->exclusion == EXCLUDED_FOR_MEMORY)
+        return a->layout.nodes > b->layout.nodes;
+    if (a->exclusion == EXCLUDED_FOR_NODE_HOURS)
+        return a->node_hours < b->node_hours;
+    return a->exclusion ? a->prediction.time < b->prediction.time : a->score < b->score;
+}
+
+static struct choice choose_for(const struct choices *choices, const struct target *target)
+{
+    const struct choice *end = choices->items + choices->count;
+    struct choice best = {.target = NULL};
+    for (const struct choice *choice = choices->items; choice < end; choice++)
+        if (choice->target == target && (!best.target || is_better(choice, &best)))
+            best = *choice;
+    double good_enough = best.score + NEAR;
+    for (const struct choice *choice = choices->items; choice < end && !best.exclusion; choice++)
+        if (choice->target == target && !choice->exclusion && choice->score <= good_enough &&
+            is_smaller(choice->layout, best.layout))
+            best = *choice;
+    best.target = target;
+    return best;
+}
+
+static int best_first(const void *left, const void *right)
+{
+    const struct choice *a = left;
+    const struct choice *b = right;
+    int order = compare(a->exclusion != NOT_EXCLUDED, b->exclusion != NOT_EXCLUDED);
+    if (!order && !a->exclusion)
+        order = compare(a->score, b->score);
+    if (!order)
+        order = compare(a->prediction.time, b->prediction.time);
+    if (!order)
+        order = compare(a->cost, b->cost);
+    return order ? order : strcmp(a->target->name, b->target->name);
+}
+
+void choose_best(const struct choices *choices, const struct target_list *targets,
+                 struct choice *out)
+{
+    for (size_t i = 0; i < targets->count; i++)
+        out[i] = choose_for(choices, &targets->items[i]);
+    if (targets->count)
+        qsort(out, targets->count, sizeof *out, best_first);
+}
+
+static int cheapest_first(const void *left, const void *right)
+{
+    const struct choice *a = left;
+    const struct choice *b = right;
+    int order = compare((float)a->cost, (float)b->cost);
+    if (!order)
+        order = compare((float)a->prediction.time, (float)b->prediction.time);
+    return order ? order : is_smaller(b->layout, a->layout) - is_smaller(a->layout, b->layout);
+}
+
+void keep_pareto_front(struct choices *choices, const struct choice *chosen)
+{
+    size_t kept = 0;
+    if (choices->count)
+        qsort(choices->items, choices->count, sizeof *choices->items, cheapest_first);
+    for (size_t i = 0; i < choices->count; i++) {
+        struct choice choice = choices->items[i];
+        bool same_target = choice.target == chosen->target;
+        bool is_chosen = same_target && !is_smaller(choice.layout, chosen->layout) &&
+                         !is_smaller(chosen->layout, choice.layout);
+        bool passed_over = same_target && choice.score < chosen->score &&
+                           choice.cost <= chosen->cost &&
+                           choice.prediction.time <= chosen->prediction.time;
+        double to_beat = kept ? choices->items[kept - 1].prediction.time : INFINITY;
+        if (!choice.exclusion && !passed_over &&
+            choice.prediction.time < (is_chosen ? 1 : 1 - NEAR) * to_beat)
+            choices->items[kept++] = choice;
+    }
+    choices->count = kept;
+}
