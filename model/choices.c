@@ -129,8 +129,11 @@ static struct counts node_counts(const struct search *s)
                                                 isfinite(needed) ? needed : 1);
     most = s->target->nodes > 0 ? fmin(most, s->target->nodes) : most;
     struct counts counts = counts_up_to(most, seen, s->goal->fixed.nodes);
-    if (!(s->goal->fixed.nodes > 0))
-        add_count(&counts, needed, most);
+    if (s->goal->fixed.nodes > 0)
+        return counts;
+    add_count(&counts, needed, most);
+    for (int power = 0; power < 16; power++)
+        add_count(&counts, ldexp(3, power), most);
     return counts;
 }
 

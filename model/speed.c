@@ -132,8 +132,9 @@ struct core_time core_time_on(const struct workload *work, const struct target *
     /* More cores than were seen add up until their traffic is all that the node can carry. */
     double streaming = work->latency_bound ? stalled * SCATTERED_TRAFFIC
                                            : fmin(on_cpu + stalled, stalled / STREAMING_SHARE);
+    double streamed_gbs = from->untuned_gbs > 0 ? fmin(from_gbs, from->untuned_gbs) : from_gbs;
     double least =
-        streaming * from_gbs * cores / rating_at(&target->bandwidth_gbs, target->cores, cores);
+        streaming * streamed_gbs * cores / rating_at(&target->bandwidth_gbs, target->cores, cores);
     if (cores > from_cores && least > (time.compute + time.memory) * 1.001) {
         time.memory = least - time.compute;
         time.saturated = rating_at(&target->bandwidth_gbs, target->cores, cores) >
@@ -154,6 +155,14 @@ double saturating_cores(const struct workload *work, const struct target *from,
         if (core_time_on(work, from, target, (struct occupancy){cores, data}).saturated)
             return cores;
     return INFINITY;
+}
+
+struct memory_system memory_system_of(const struct target *target)
+{
+    return (struct memory_system){cache_bytes_for(target, 1),
+                                  target->untuned_gbs > 0 ? target->untuned_gbs
+                                                          : target->bandwidth_gbs.core,
+                                  target->bandwidth_gbs.node};
 }
 
 struct target average_target(const struct target_list *targets)

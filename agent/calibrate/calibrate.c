@@ -11,7 +11,7 @@
 #define ASSUMED_CACHE_BYTES (32 * MIB)
 #define LEAST_GRID_BYTES (4 * MIB)
 #define MAX_LEVELS 16
-#define ROUNDS 32
+#define ROUNDS 24
 #define LONGEST_ROUND_SECONDS 0.025
 /* For all rounds together, however many cores there are. Filling the memory comes on top. */
 #define TIMED_SECONDS 10.0
@@ -35,14 +35,17 @@ static double rounded(double rate)
     return fmax(0.1, round(rate * 1e-8) / 10);
 }
 
-static void add_score(struct rating *rating, size_t threads, size_t all, double value)
+static void raise_score(struct rating *rating, size_t level, size_t threads, size_t all,
+                        double value)
 {
     if (threads == 1)
-        rating->core = value;
-    if (threads == all)
-        rating->node = fmax(value, rating->core);
-    if (threads != 1 && threads != all)
-        *LIST_ADD(&rating->curve) = (struct rating_point){(double)threads, value};
+        rating->core = fmax(rating->core, value);
+    rating->node = threads == all ? fmax(rating->node, fmax(value, rating->core)) : rating->node;
+    if (threads == 1 || threads == all)
+        return;
+    struct rating_point *point =
+        level > rating->curve.count ? LIST_ADD(&rating->curve) : &rating->curve.items[level - 1];
+    *point = (struct rating_point){(double)threads, fmax(point->value, value)};
 }
 
 static void describe(const struct topology *topology, struct target *target)
@@ -81,12 +84,14 @@ static size_t choose_levels(size_t all, bool ends_only, size_t levels[MAX_LEVELS
 int calibrate_node(const struct topology *topology, struct calibration *calibration,
                    struct target *target, struct error *err)
 {
+    /* Compute comes twice, since a neighbour on the same core can halve it for seconds. */
     const struct {
         const struct benchmark *benchmark;
         struct rating *rating;
     } parts[] = {{&dense_benchmark, &target->compute_gflops},
                  {&grid_benchmark, &target->bandwidth_gbs},
-                 {&chase_benchmark, &target->latency_ns}};
+                 {&chase_benchmark, &target->latency_ns},
+                 {&dense_benchmark, &target->compute_gflops}};
     size_t levels[MAX_LEVELS];
     size_t count = choose_levels(topology->usable.count, calibration->ends_only, levels);
     size_t trials = COUNT_OF(parts) * count;
@@ -108,10 +113,10 @@ int calibrate_node(const struct topology *topology, struct calibration *calibrat
             calibration->progress("Rating", i, trials);
         if (team_run(&trial, &result, err) < 0)
             return -1;
-        add_score(parts[i / count].rating, threads, topology->usable.count,
-                  benchmark == &chase_benchmark
-                      ? round(1e10 * (double)threads / result.best_rate) / 10
-                      : rounded(result.best_rate));
+        raise_score(parts[i / count].rating, i % count, threads, topology->usable.count,
+                    benchmark == &chase_benchmark
+                        ? round(1e10 * (double)threads / result.best_rate) / 10
+                        : rounded(result.best_rate));
         calibration->cpu_share = fmin(calibration->cpu_share, result.cpu_share);
     }
     if (calibration->progress)
@@ -123,7 +128,7 @@ static int quick_bandwidth(const struct topology *topology, size_t threads, doub
                            struct error *err)
 {
     struct trial trial = {
-        &grid_benchmark, topology, threads, grid_bytes(topology, threads, 6), 12, 0.015};
+        &plain_grid_benchmark, topology, threads, grid_bytes(topology, threads, 6), 12, 0.015};
     struct trial_result result;
     if (team_run(&trial, &result, err) < 0)
         return -1;

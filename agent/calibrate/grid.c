@@ -5,6 +5,7 @@
 #include "calibrate/team.h"
 
 #define WIDTH ((size_t)256)
+#define LINE_POINTS ((size_t)8)
 #define ROWS_PER_STEP ((size_t)256)
 #define STEP_POINTS (WIDTH * ROWS_PER_STEP)
 /* A margin above and below, and an odd gap so that the two grids do not share cache sets. */
@@ -33,26 +34,58 @@ static inline double stencil(const double *at)
     return at[-1] + at[1] + at[-(ptrdiff_t)WIDTH] + at[WIDTH] - 3 * at[0];
 }
 
-#define DEFINE_SWEEP(name, instructions)                                              \
-    __attribute__((target(instructions))) static void name(const double *restrict in, \
-                                                           double *restrict out)      \
-    {                                                                                 \
-        for (size_t i = 0; i < STEP_POINTS; i++)                                      \
-            out[i] += stencil(in + i);                                                \
+typedef void sweep_function(const double *restrict in, double *restrict out);
+
+/* The tuned sweep takes two halves at once and prefetches, to keep more lines on their way. */
+#define DEFINE_SWEEPS(name, instructions, lanes)                                                \
+    __attribute__((target(instructions))) static void plain_##name(const double *restrict in,   \
+                                                                   double *restrict out)        \
+    {                                                                                           \
+        for (size_t i = 0; i < STEP_POINTS; i++)                                                \
+            out[i] += stencil(in + i);                                                          \
+    }                                                                                           \
+    __attribute__((target(instructions))) static void tuned_##name(const double *restrict in,   \
+                                                                   double *restrict out)        \
+    {                                                                                           \
+        typedef double vector                                                                   \
+            __attribute__((vector_size((lanes) * sizeof(double)), aligned(8), may_alias));      \
+        for (size_t first = 0; first < STEP_POINTS / 2; first += LINE_POINTS) {                 \
+            _Pragma("GCC unroll 2") for (size_t half = 0; half < 2; half++)                     \
+            {                                                                                   \
+                const double *at = in + first + half * (STEP_POINTS / 2);                       \
+                double *to = out + first + half * (STEP_POINTS / 2);                            \
+                __builtin_prefetch(at + 2 * WIDTH, 0, 2);                                       \
+                __builtin_prefetch(to + WIDTH, 1, 2);                                           \
+                for (size_t i = 0; i < LINE_POINTS; i += (lanes))                               \
+                    *(vector *)(to + i) +=                                                      \
+                        *(const vector *)(at + i - 1) + *(const vector *)(at + i + 1) +         \
+                        *(const vector *)(at + i - WIDTH) + *(const vector *)(at + i + WIDTH) - \
+                        3 * *(const vector *)(at + i);                                          \
+            }                                                                                   \
+        }                                                                                       \
     }
 
-DEFINE_SWEEP(sweep_sse2, "sse2")
-DEFINE_SWEEP(sweep_avx2, "avx2,fma")
-DEFINE_SWEEP(sweep_avx512, "avx512f")
+DEFINE_SWEEPS(sse2, "sse2", 2)
+DEFINE_SWEEPS(avx2, "avx2,fma", 4)
+DEFINE_SWEEPS(avx512, "avx512f", 8)
 
-static double step(void *memory, size_t bytes, size_t count)
+static double step_with(sweep_function *const sweeps[3], void *memory, size_t bytes, size_t count)
 {
     double *block = (double *)memory + count % blocks_in(bytes) * STEP_POINTS;
-    int bits = bench_vector_bits();
-    (bits == 512   ? sweep_avx512
-     : bits == 256 ? sweep_avx2
-                   : sweep_sse2)(block + WIDTH, block + output_offset(bytes));
+    sweeps[bench_vector_bits() / 256](block + WIDTH, block + output_offset(bytes));
     return 3.0 * sizeof(double) * STEP_POINTS;
+}
+
+static double plain_step(void *memory, size_t bytes, size_t count)
+{
+    return step_with((sweep_function *const[]){plain_sse2, plain_avx2, plain_avx512}, memory, bytes,
+                     count);
+}
+
+static double tuned_step(void *memory, size_t bytes, size_t count)
+{
+    return step_with((sweep_function *const[]){tuned_sse2, tuned_avx2, tuned_avx512}, memory, bytes,
+                     count);
 }
 
 static bool check(const void *memory, size_t bytes, size_t count)
@@ -67,4 +100,5 @@ static bool check(const void *memory, size_t bytes, size_t count)
     return true;
 }
 
-const struct benchmark grid_benchmark = {"grid", prepare, step, check};
+const struct benchmark grid_benchmark = {"grid", prepare, tuned_step, check};
+const struct benchmark plain_grid_benchmark = {"grid", prepare, plain_step, check};

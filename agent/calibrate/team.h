@@ -18,6 +18,8 @@ struct benchmark {
 
 extern const struct benchmark dense_benchmark;
 extern const struct benchmark grid_benchmark;
+/* As a compiler makes it, and so as fast as ordinary programs stream. */
+extern const struct benchmark plain_grid_benchmark;
 extern const struct benchmark chase_benchmark;
 extern const size_t dense_bytes;
 

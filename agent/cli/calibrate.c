@@ -84,6 +84,7 @@ static int rate(struct calibrate_arguments *arguments, struct error *err)
         return -1;
     target.name = xstrdup(name);
     target.usable_llc_bytes = memory.cache_bytes;
+    target.untuned_gbs = memory.core_gbs;
     keep_declared(settings, &target);
 
     FILE *out = text_stream(&arguments->common);

@@ -37,6 +37,8 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         store_load_profile(settings, arguments.common.operand, &profile, err) < 0 ||
         recommend(settings, &profile, &arguments.recommending.request, &recommended, err) < 0)
         return -1;
+    if (!profile.recommendation.kind && advice->kind)
+        advise(&recommended.advisor, &profile);
     report_deployments(text_stream(&arguments.common), &profile, advice);
     if (output_record(arguments.common.json, &deployment_advice_record, advice, err) < 0)
         return -1;

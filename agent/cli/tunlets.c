@@ -42,10 +42,7 @@ static int try_on(const struct settings *settings, const char *name, struct tunl
         advisor_load(settings, NULL, &profile->host, &advisor, err) < 0)
         return -1;
     const struct target *from = advisor.from;
-    struct memory_system memory = {0};
-    if (from)
-        memory = (struct memory_system){cache_bytes_for(from, 1), from->bandwidth_gbs.core,
-                                        from->bandwidth_gbs.node};
+    struct memory_system memory = from ? memory_system_of(from) : (struct memory_system){0};
     tunlets_evaluate(tunlets, (struct tunlet_facts){from, from ? &memory : NULL, NULL}, profile);
     return 0;
 }

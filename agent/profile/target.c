@@ -28,6 +28,7 @@ static const struct field target_fields[] = {
     SAME(bandwidth_gbs.core, FIELD_NUMBER, .rules = NEEDED),
     SAME(bandwidth_gbs.node, FIELD_NUMBER, .rules = NEEDED),
     SAME(bandwidth_gbs.curve, FIELD_LIST, .item = &point_record),
+    FIELD(target, untuned_gbs, "bandwidth_gbs.untuned_core", FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(latency_ns.core, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(latency_ns.node, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(latency_ns.curve, FIELD_LIST, .item = &point_record, .rules = FIELD_WITH_PREVIOUS),

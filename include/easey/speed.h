@@ -1,6 +1,7 @@
 /* How fast one core of a target does a profiled run's work. docs/placement.md has the method. */
 #pragma once
 
+#include "easey/observation.h"
 #include "easey/profile.h"
 #include "easey/target.h"
 
@@ -54,6 +55,9 @@ double saturating_cores(const struct workload *work, const struct target *from,
                         const struct target *target, double data);
 /* Of the caches that so many cores have, spread over the node. NAN if unknown. */
 double cache_bytes_for(const struct target *target, double cores);
+
+/* As the model of a verdict needs it. */
+struct memory_system memory_system_of(const struct target *target);
 
 /* Stands in for a probed node that was never rated. It has no name. */
 struct target average_target(const struct target_list *targets);

@@ -34,6 +34,7 @@ struct target {
     double cores;
     struct rating compute_gflops;
     struct rating bandwidth_gbs;
+    double untuned_gbs;       /* what one core gets in a loop as a compiler makes it */
     struct rating latency_ns; /* of one access, while that many cores make them */
     char *cpu;
     char *arch;

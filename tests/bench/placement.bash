@@ -9,11 +9,11 @@ seconds_of() {
     awk -v before="$before" -v after="$EPOCHREALTIME" 'BEGIN { print after - before }'
 }
 
-# likwid_best UNIT SIZE THREADS TEST...: the best of those that this processor can run, in thousands.
+# likwid_best UNIT SIZE THREADS ITERATIONS TEST...: the best of those that this processor can run, in thousands.
 likwid_best() {
     local test
-    for test in "${@:4}"; do
-        likwid-bench -t "$test" -w "N:$2:$3" 2>/dev/null | awk -v unit="$1:" '$1 == unit { print $2 / 1000 }' || true
+    for test in "${@:5}"; do
+        likwid-bench -t "$test" -i "$4" -w "N:$2:$3" 2>/dev/null | awk -v unit="$1:" '$1 == unit { print $2 / 1000 }' || true
     done | sort -g | tail -n 1
 }
 
@@ -24,10 +24,10 @@ bench_calibrate() {
         seconds_of "$probe" calibrate --name here --json rating.json >>calibrate.seconds
         cores=$(jq .cores rating.json)
         for score in core:1 "node:$cores"; do
-            jq ".compute_gflops.${score%:*} / $(likwid_best MFlops/s "$((16 * ${score#*:}))kB" "${score#*:}" \
+            jq ".compute_gflops.${score%:*} / $(likwid_best MFlops/s "$((16 * ${score#*:}))kB" "${score#*:}" 500000 \
                 "peakflops_${width}_fma")" rating.json >>"compute.${score%:*}"
-            jq ".bandwidth_gbs.${score%:*} / $(likwid_best MByte/s 1GB "${score#*:}" \
-                {stream,stream_mem,triad,triad_mem}_"$width"{,_fma})" rating.json >>"bandwidth.${score%:*}"
+            jq ".bandwidth_gbs.${score%:*} / $(likwid_best MByte/s 1GB "${score#*:}" 10 \
+                {stream,stream_mem,triad,triad_mem}_"$width")" rating.json >>"bandwidth.${score%:*}"
         done
     done
     echo "calibrate over likwid-bench, median of 5 pairs (it takes $(median <calibrate.seconds | xargs printf %.1f) s):"

@@ -13,7 +13,8 @@ setup() {
     expect_text "$commands" run exec calibrate train doctor
     for command in $commands; do
         run -0 probe "$command" --help
-        expect_text "$output" "Usage: easey-probe $command" --json
+        expect_text "$output" "Usage: easey-probe $command"
+        [[ $command == launch ]] || expect_text "$output" --json
     done
 }
 
@@ -28,28 +29,40 @@ setup() {
     run -2 probe calibrate --absent
     expect_error 2 "unexpected argument" -- calibrate extra
     expect_error 2 "cannot name a target" -- calibrate --name ../x
+    expect_error 2 "rate it first" -- calibrate --check
     expect_error 2 "no command" -- absent
     expect_error 2 "neither a file nor a profile" -- report absent
 }
 
-@test "calibrate rates the node and saves it as a target" {
+@test "calibrate rates the node, keeps what its owner declared, and checks it later" {
+    write_target config/easey-probe/targets/here.json here 1 1 '"watts": 700, "partition": "batch"'
     profile calibrate --name here
     expect_status 0
     expect_json '.schema == "easey-probe/target/1" and .name == "here" and .source == "measured"' \
         '.cores >= 1 and (.cpu | length > 0)' \
         '.compute_gflops | .core > 1 and .core < 1000 and .node >= .core' \
         '.bandwidth_gbs | .core > 0.5 and .core < 500 and .node >= .core'
+    expect_json '.latency_ns | .core > 20 and .core < 5000' '.watts == 700 and .partition == "batch"'
     local rating=$output
     profile targets
     expect_json ".targets == [$rating]"
+
+    profile calibrate --check --tolerance 75
+    expect_status 0
+    expect_json '.target == "here" and (.degraded | not) and (.scores | length == 6)'
+    jq '.bandwidth_gbs.node *= 20' <<<"$rating" | tee store/targets/here.json >rated.json
+    profile calibrate --check --tolerance 75
+    expect_status 1
+    expect_json '.degraded' '.scores | map(select(.degraded).name) == ["bandwidth_gbs.node"]'
+    cmp rated.json store/targets/here.json
 }
 
-@test "calibrate keeps to the CPUs it was given, and says when they were busy" {
+@test "calibrate keeps to the CPUs and instructions it was given, and says when they were busy" {
     local cpu
     cpu=$(first_cpu)
     start_helper taskset -c "$cpu" "$PAYLOAD" spin >/dev/null
-    run --separate-stderr taskset -c "$cpu" "$PROBE" calibrate --json -
-    expect_json '.cores == 1' ".name == \"$(uname -n)\""
+    EASEY_WITHOUT=avx2 run --separate-stderr taskset -c "$cpu" "$PROBE" calibrate --json -
+    expect_json '.cores == 1 and .vector_bits == 128' ".name == \"$(uname -n)\""
     expect_text "$stderr" "other work was using the cores"
 }
 

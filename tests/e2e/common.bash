@@ -216,3 +216,26 @@ write_target() {
  "bandwidth_gbs": {"core": $4, "node": $(($4 * 20))}}
 JSON
 }
+
+# From here on, the probe sees site/easey-probe as /etc/easey-probe.
+use_own_site() {
+    needs_root
+    mkdir -p site/easey-probe
+    # shellcheck disable=SC2016 # for the inner shell
+    AS_USER=(unshare --mount sh -c 'mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"' "$PWD/site")
+}
+
+# write_profile FILE [JQ_EDIT]: one core of the target "here", CPU-bound, finished after ten hours.
+write_profile() {
+    jq -n '{schema: "easey-probe/profile/1", id: "20260101T000000Z-000001", subject: {command: ["./solver"]},
+        host: {name: "n1", arch: "x86_64", cpu: "Test CPU", cores: 64},
+        run: {backend: "bpf", seconds: 36000, ended: "exited", exit_code: 0, coverage: 1},
+        cpu: {busy_cores: 1, cpus: 1, threads: 1}, memory: {peak_bytes: 4e9}, balance: {ranks: 1, threads: 1},
+        time: {compute: 0.97, memory: 0.03, kernel: 0, io: 0, communication: 0, idle: 0},
+        parallel: {mpi: false, openmp: false, nodes: 1}, verdict: {class: "cpu", memory_share: 0.03, busy_cores: 1}} |
+        def memory_bound: .time += {compute: 0.2, memory: 0.8} |
+            .verdict += {class: "memory", memory_share: 0.8, bound: "bandwidth", working_set_bytes: 4e9};
+        def mpi: .parallel.mpi = true;
+        def cut_short: .run += {seconds: 3, ended: "stable", exit_code: null};
+        '"${2:-.}" >"$1"
+}

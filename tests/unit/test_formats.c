@@ -3,8 +3,11 @@
 #include "base/text.h"
 #include "image/catalogue.h"
 #include "profile/training.h"
+#include "store/policy.h"
 #include "store/runs.h"
 #include "store/store.h"
+#include "store/sweeps.h"
+#include "tune/tunlets.h"
 
 #include "support.h"
 
@@ -65,6 +68,38 @@ TEST(profiles_targets_and_models)
     assert_opens_whole(&model_record, FORMATS "model-1.json");
     assert_success(model_load(FORMATS "model-1.json", &model, &err), &err);
     assert_between(model.regression.weights[SCORE_SCATTERED_LOADS], 0.5, 1.5);
+}
+
+TEST(sweeps_and_policies)
+{
+    assert_opens_whole(&profile_record, FORMATS "profile-1-tuned.json");
+    assert_opens_whole(&target_record, FORMATS "target-1-priced.json");
+    assert_opens_whole(&policy_record, FORMATS "policy-1.json");
+    assert_opens_whole(&sweep_record, FORMATS "sweep-1.json");
+
+    CLEANUP(sweep_free) struct sweep sweep = {0};
+    CLEANUP(sweep_free) struct sweep found = {0};
+    assert_success(sweep_read(FORMATS "sweep-1.json", &sweep, &err), &err);
+    assert_true(sweeps_latest(&(struct settings){.store = FORMATS "store-1"}, &sweep.subject,
+                              sweep.cpu, &found));
+}
+
+TEST(a_tunlet)
+{
+    struct settings settings = {.user_directory = FORMATS "settings-1/easey-probe"};
+    CLEANUP(tunlets_free) struct tunlets tunlets = {0};
+    CLEANUP(profile_free) struct profile profile = {0};
+    struct meter_list meters = {.count = 0};
+    struct metered solve = {.pid = 1, .seconds = 4, .calls = {2, 1000000000, {[1] = {12, 8, 4}}}};
+    assert_success(record_read(&profile_record, FORMATS "profile-1.json", &profile, &err), &err);
+    assert_success(tunlets_find(&settings, &(struct strings){0}, &tunlets, &err), &err);
+    tunlets_list_meters(&tunlets, &meters);
+    tunlets_evaluate(&tunlets, (struct tunlet_facts){.metered = &(struct metered_list){&solve, 1}},
+                     &profile);
+    assert_string_equal(meters.items[0].function, "solve");
+    assert_string_equal(profile.tuning.items[0].advice, "25% is in solve, on 6 rows a call.");
+    assert_near(profile.tuning.items[0].threads, 2);
+    assert_string_equal(profile.tuning.items[0].environment.items[0], "SOLVER_BLOCK=8");
 }
 
 TEST(training_data)
@@ -128,6 +163,6 @@ TEST(an_image_cache)
     assert_contains(image.root, roots.items[0]);
 }
 
-RUN(CASE(profiles_targets_and_models), CASE(training_data),
-    CASE(a_store_with_its_node_and_its_index_of_runs), CASE(an_image_cache),
+RUN(CASE(sweeps_and_policies), CASE(a_tunlet), CASE(profiles_targets_and_models),
+    CASE(training_data), CASE(a_store_with_its_node_and_its_index_of_runs), CASE(an_image_cache),
     CASE(settings_and_a_table_of_libraries))

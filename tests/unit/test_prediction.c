@@ -1,0 +1,141 @@
+/* The time of a profiled run on other targets and in other layouts. */
+#include "easey/checkup.h"
+#include "easey/prediction.h"
+
+#include "support.h"
+
+static const struct target node = {.cores = 64,
+                                   .compute_gflops = {.core = 40, .node = 2560},
+                                   .bandwidth_gbs = {.core = 20, .node = 320}};
+
+static struct application serial(double memory_share)
+{
+    return (struct application){
+        .work = {.time = {.compute = 1 - memory_share, .memory = memory_share}, .busy_cores = 1},
+        .seen = {1, 1, 1},
+        .seen_cores = 1};
+}
+
+static double time_of(const struct application *application, const struct target *target,
+                      double nodes, double tasks)
+{
+    return predict(application, &node, target, (struct layout){nodes, tasks, 1}).time;
+}
+
+TEST(the_profiled_layout_is_no_extrapolation)
+{
+    struct application application = serial(0.5);
+    struct target other = node;
+    assert_near(time_of(&application, &node, 1, 1), 1);
+    assert_int_equal(predict(&application, &node, &node, application.seen).beyond, 0);
+    assert_int_equal(predict(&application, &node, &other, (struct layout){2, 2, 1}).beyond,
+                     BEYOND_TARGET | BEYOND_CORES | BEYOND_NODES);
+}
+
+TEST(memory_bound_work_stops_gaining_where_the_bandwidth_ends)
+{
+    struct application streaming = serial(0.8);
+    struct application computing = serial(0.05);
+    assert_between(saturating_cores(&streaming.work, &node, &node, 1), 16, 18);
+    assert_true(isinf(saturating_cores(&computing.work, &node, &node, 1)));
+    assert_true(time_of(&streaming, &node, 1, 64) > 0.98 * time_of(&streaming, &node, 1, 16));
+    assert_true(time_of(&streaming, &node, 4, 64) < time_of(&streaming, &node, 1, 64) / 3);
+    assert_true(time_of(&computing, &node, 1, 64) < time_of(&computing, &node, 1, 16) / 2);
+}
+
+TEST(a_cache_counts_both_ways)
+{
+    struct target small = node;
+    struct target large = node;
+    struct workload work = serial(0.7).work;
+    small.llc_bytes = 32 * MIB;
+    large.llc_bytes = 512 * MIB;
+    work.working_set_bytes = 100 * MIB;
+    assert_near(memory_share_of(core_time_on(&work, &small, &large, (struct occupancy){1, 1})), 0);
+    work = serial(0.02).work;
+    work.working_set_bytes = 4 * MIB;
+    work.load_share = 0.6;
+    assert_between(memory_share_of(core_time_on(&work, &small, &small, (struct occupancy){64, 64})),
+                   0.35, 1);
+    assert_between(memory_share_of(core_time_on(&work, &small, &small, (struct occupancy){64, 1})),
+                   0, 0.2);
+}
+
+TEST(scattered_loads_follow_latency_and_scalar_code_ignores_vectors)
+{
+    struct target from = node;
+    struct target to = node;
+    struct workload work = serial(0.5).work;
+    from.latency_ns = (struct rating){100, 100, {0}};
+    to.latency_ns = (struct rating){150, 150, {0}};
+    to.bandwidth_gbs.core *= 2;
+    to.compute_gflops = (struct rating){80, 5120, {0}};
+    from.vector_bits = 256;
+    to.vector_bits = work.vector_bits = 512;
+    struct core_time time = core_time_on(&work, &from, &to, (struct occupancy){1, 1});
+    assert_near(time.memory, 0.25);
+    assert_near(time.compute, 0.25);
+    work.latency_bound = true;
+    work.vector_bits = 128;
+    time = core_time_on(&work, &from, &to, (struct occupancy){1, 1});
+    assert_near(time.memory, 0.75);
+    assert_near(time.compute, 0.5);
+}
+
+TEST(messages_between_nodes_cost_what_the_interconnect_makes_them)
+{
+    struct application application = {
+        .work = {.time = {.compute = 0.7, .communication = 0.3}, .busy_cores = 8},
+        .seen = {1, 8, 1},
+        .seen_cores = 8};
+    struct target fast = node;
+    struct target slow = node;
+    fast.interconnect = (struct interconnect){1, 25};
+    slow.interconnect = (struct interconnect){30, 1.25};
+    assert_near(time_of(&application, &fast, 1, 64), time_of(&application, &slow, 1, 64));
+    assert_true(time_of(&application, &fast, 4, 256) < time_of(&application, &fast, 1, 64));
+    assert_true(time_of(&application, &slow, 4, 256) > time_of(&application, &slow, 1, 64));
+}
+
+TEST(ranks_that_only_wait_gain_nothing_from_more)
+{
+    struct application application = {
+        .work = {.time = {.compute = 0.5, .communication = 0.5}, .busy_cores = 2},
+        .seen = {1, 2, 1},
+        .seen_cores = 2,
+        .imbalance = 0.5};
+    assert_between(time_of(&application, &node, 1, 64), 0.98, 1.05);
+}
+
+TEST(a_sweep_is_followed_where_it_measured_and_saturation_added_beyond)
+{
+    struct scaling_law law = {.terms = {10, 90}, .most = {1, 4, 1}};
+    struct application application = serial(0.8);
+    application.law = &law;
+    assert_near(time_of(&application, &node, 1, 4), 0.325);
+    assert_int_equal(predict(&application, &node, &node, (struct layout){1, 4, 1}).beyond, 0);
+    assert_true(time_of(&application, &node, 1, 64) > 1.2 * (0.1 + 0.9 / 64));
+}
+
+TEST(a_checkup_allows_for_fewer_cores_and_for_latency_being_a_time)
+{
+    struct target rated = node;
+    struct target now = {.cores = 4,
+                         .compute_gflops = {38, 150, {0}},
+                         .bandwidth_gbs = {19, 75, {0}},
+                         .latency_ns = {140, 140, {0}}};
+    assert_false(check_up(&rated, &now, 0.1).degraded);
+    assert_true(check_up(&rated, &now, 0.01).degraded);
+    rated.latency_ns = (struct rating){100, 100, {0}};
+    assert_true(check_up(&rated, &now, 0.1).degraded);
+    rated.latency_ns = (struct rating){200, 200, {0}};
+    assert_false(check_up(&rated, &now, 0.1).degraded);
+}
+
+RUN(CASE(the_profiled_layout_is_no_extrapolation),
+    CASE(memory_bound_work_stops_gaining_where_the_bandwidth_ends), CASE(a_cache_counts_both_ways),
+    CASE(scattered_loads_follow_latency_and_scalar_code_ignores_vectors),
+    CASE(messages_between_nodes_cost_what_the_interconnect_makes_them),
+    CASE(ranks_that_only_wait_gain_nothing_from_more),
+    CASE(a_sweep_is_followed_where_it_measured_and_saturation_added_beyond),
+    CASE(a_checkup_allows_for_fewer_cores_and_for_latency_being_a_time))
