@@ -57,8 +57,9 @@ add_layer(store     agent/store     USES host profile)
 add_layer(calibrate agent/calibrate USES host LINKS Threads::Threads)
 add_layer(probe     agent/probe     USES image launch collect store calibrate)
 add_layer(tune      agent/tune      USES probe LINKS PkgConfig::LUA NEEDS tunlet_files)
+add_layer(slurm     agent/slurm     USES tune)
 add_layer(report    agent/report    USES base model)
-add_layer(cli       agent/cli       USES tune report)
+add_layer(cli       agent/cli       USES slurm report)
 
 # A rating must not depend on how the probe was built.
 set_source_files_properties(agent/calibrate/chase.c agent/calibrate/dense.c agent/calibrate/grid.c
@@ -67,7 +68,20 @@ set_source_files_properties(agent/calibrate/chase.c agent/calibrate/dense.c agen
 add_executable(easey-probe agent/main.c)
 target_compile_options(easey-probe PRIVATE ${EASEY_WARNINGS})
 target_link_libraries(easey-probe PRIVATE layer_cli)
+
+include(GNUInstallDirs)
 install(TARGETS easey-probe)
+install(FILES slurm/job_submit.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/easey-probe/slurm)
+install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/easey-probe)
+# The hooks get no PATH, so they name the program in full: the built one here, the installed one there.
+set(EASEY_PROGRAM ${PROJECT_BINARY_DIR}/easey-probe)
+foreach(HOOK prolog epilog)
+    configure_file(slurm/hook.in slurm/${HOOK} @ONLY)
+    install(CODE "set(HOOK ${HOOK})
+        set(EASEY_PROGRAM \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/easey-probe\")
+        configure_file(${PROJECT_SOURCE_DIR}/slurm/hook.in
+            \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATADIR}/easey-probe/slurm/${HOOK}\" @ONLY)")
+endforeach()
 
 if(EASEY_TESTS)
     enable_testing()

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "report/terminal.h"
+#include "slurm/hooks.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -9,9 +10,10 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,   &exec_command,      &attach_command,  &report_command,  &recommend_command,
-    &sweep_command, &calibrate_command, &targets_command, &tunlets_command, &launch_command,
-    &pull_command,  &images_command,    &train_command,   &doctor_command,
+    &run_command,     &exec_command,    &attach_command, &report_command, &recommend_command,
+    &sweep_command,   &export_command,  &submit_command, &slurm_command,  &calibrate_command,
+    &targets_command, &tunlets_command, &launch_command, &pull_command,   &images_command,
+    &train_command,   &schema_command,  &doctor_command,
 };
 
 static void print_usage(FILE *out)
@@ -72,6 +74,12 @@ int main(int argc, char **argv)
 {
     prepare_process();
     const char *name = argc > 1 ? argv[1] : NULL;
+    /* A hook that failed would drain its node, so nothing that can fail comes before it. */
+    const char *action = text_is(name, "slurm") && argc > 2 ? argv[2] : NULL;
+    if (text_is(action, "prolog") || text_is(action, "epilog")) {
+        (text_is(action, "prolog") ? hook_prolog : hook_epilog)();
+        return EXIT_SUCCESS;
+    }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_is(name, commands[i]->name))
             return dispatch(commands[i], argc - 1, argv + 1);

@@ -61,7 +61,7 @@ struct balance find_balance(struct thread_work *threads, size_t count)
     double team_room = 0;
     count = keep_team(threads, count);
     if (count == 0)
-        return (struct balance){NAN, NAN, NAN, NAN};
+        return (struct balance){NAN, NAN, NAN, NAN, NAN};
     qsort(threads, count, sizeof *threads, by_process);
     for (size_t first = 0, next = 0; first < count; first = next) {
         struct tally team = {0};
@@ -77,5 +77,6 @@ struct balance find_balance(struct thread_work *threads, size_t count)
         .ranks = ranks.count,
         .rank_imbalance = ranks.count > 1 ? imbalance_of(ranks.sum, ranks.count * ranks.most) : NAN,
         .threads = (double)count,
-        .thread_imbalance = imbalance_of(team_work, team_room)};
+        .thread_imbalance = imbalance_of(team_work, team_room),
+        .node_imbalance = NAN};
 }

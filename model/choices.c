@@ -49,6 +49,11 @@ struct search {
     struct choices *found;
 };
 
+double cores_allowed(const struct target *target)
+{
+    return target->allowed_cores > 0 ? fmin(target->allowed_cores, target->cores) : target->cores;
+}
+
 static double price_of(const struct goal *goal, const struct target *target)
 {
     double price = target->cost_per_node_hour > 0 ? target->cost_per_node_hour : 1;
@@ -68,7 +73,7 @@ static enum exclusion exclusion_of(const struct search *s, const struct choice *
     enum exclusion unfit = exclusion_for(&work, target);
     if (unfit)
         return unfit;
-    if (layout_cores_per_node(choice->layout) > target->cores)
+    if (layout_cores_per_node(choice->layout) > cores_allowed(target))
         return EXCLUDED_FOR_CORES;
     if (choice->layout.nodes > fmin(goal->max_nodes, target->nodes > 0 ? target->nodes : NAN))
         return EXCLUDED_FOR_NODES;
@@ -141,20 +146,21 @@ static struct counts node_counts(const struct search *s)
 static struct counts thread_counts(const struct search *s, double saturating)
 {
     const struct application *application = s->application;
-    double seen = fmin(application->seen.threads, s->target->cores);
+    double seen = fmin(application->seen.threads, cores_allowed(s->target));
     double fixed = s->goal->fixed.threads;
     if (fixed > 0 || !application->threads_vary || (application->tasks_vary && !application->law))
         return counts_up_to(0, 0, fixed > 0 ? fixed : seen);
     if (application->tasks_vary)
-        return counts_up_to(fmin(application->law->most.threads, s->target->cores), seen, NAN);
-    struct counts counts = counts_up_to(s->target->cores, seen, NAN);
-    add_count(&counts, saturating, s->target->cores);
+        return counts_up_to(fmin(application->law->most.threads, cores_allowed(s->target)), seen,
+                            NAN);
+    struct counts counts = counts_up_to(cores_allowed(s->target), seen, NAN);
+    add_count(&counts, saturating, cores_allowed(s->target));
     return counts;
 }
 
 static struct counts task_counts(const struct search *s, double threads, double saturating)
 {
-    double most = fmax(1, floor(s->target->cores / threads));
+    double most = fmax(1, floor(cores_allowed(s->target) / threads));
     double seen = layout_tasks_per_node(s->application->seen);
     if (s->goal->fixed.tasks > 0 || !s->application->tasks_vary)
         return counts_up_to(0, 0, s->goal->fixed.tasks > 0 ? s->goal->fixed.tasks : seen);

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A triad streams all the time, and its memory_share is this: the rest is hidden by prefetching. */
-#define STREAMING_SHARE 0.7
 /* A core that waits for scattered loads moves at most this share of what a streaming one does. */
 #define SCATTERED_TRAFFIC 0.5
 /* Time at a load that no longer finds its data in the cache grows by this multiple. */
@@ -130,8 +128,7 @@ struct core_time core_time_on(const struct workload *work, const struct target *
         time.memory = stalled * latency_at(target, cores) / latency_at(from, from_cores);
 
     /* More cores than were seen add up until their traffic is all that the node can carry. */
-    double streaming = work->latency_bound ? stalled * SCATTERED_TRAFFIC
-                                           : fmin(on_cpu + stalled, stalled / STREAMING_SHARE);
+    double streaming = stalled * (work->latency_bound ? SCATTERED_TRAFFIC : 1);
     double streamed_gbs = from->untuned_gbs > 0 ? fmin(from_gbs, from->untuned_gbs) : from_gbs;
     double least =
         streaming * streamed_gbs * cores / rating_at(&target->bandwidth_gbs, target->cores, cores);

@@ -3,6 +3,7 @@
 #include "easey/events.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Below these, there is no estimate of memory_share, and no class by waiting. */
 #define LEAST_SAMPLES 300
@@ -26,6 +27,14 @@ const char *class_name(enum verdict_class class)
         [CLASS_SETUP] = "setup",
     };
     return names[class];
+}
+
+enum verdict_class class_named(const char *name)
+{
+    enum verdict_class class = CLASS_SETUP;
+    while (class > CLASS_UNKNOWN && strcmp(class_name(class), name) != 0)
+        class --;
+    return class;
 }
 
 enum verdict_class class_of_share(double memory_share)
@@ -75,18 +84,22 @@ static void estimate_memory_share(struct assessment *a, const struct regression 
     a->interval[1] = ceil(100 * fmin(1, share + reach)) / 100;
 }
 
-static enum verdict_class classify(const struct assessment *a)
+enum verdict_class class_of_time(const struct time_shares *time, double memory_share)
 {
-    const struct time_shares *time = &a->time;
     double waiting = fmax(time->idle, fmax(time->io, time->communication));
-    bool long_enough = a->basis.seconds >= LEAST_WAIT_SECONDS || !isnan(a->memory_share);
-    if (long_enough && a->basis.gpu_seconds >= a->basis.seconds / 2)
-        return CLASS_GPU;
-    if (long_enough && waiting > time->compute + time->memory + time->kernel)
+    if (waiting > time->compute + time->memory + time->kernel)
         return waiting == time->idle ? CLASS_IDLE
                : waiting == time->io ? CLASS_IO
                                      : CLASS_COMMUNICATION;
-    return isnan(a->memory_share) ? CLASS_UNKNOWN : class_of_share(a->memory_share);
+    return isnan(memory_share) ? CLASS_UNKNOWN : class_of_share(memory_share);
+}
+
+static enum verdict_class classify(const struct assessment *a)
+{
+    if (a->basis.seconds < LEAST_WAIT_SECONDS && isnan(a->memory_share))
+        return CLASS_UNKNOWN;
+    return a->basis.gpu_seconds >= a->basis.seconds / 2 ? CLASS_GPU
+                                                        : class_of_time(&a->time, a->memory_share);
 }
 
 static void describe_memory(struct assessment *a)

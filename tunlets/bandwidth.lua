@@ -1,6 +1,3 @@
--- A code that streams all the time has a memory_share of about this.
-local STREAMING_SHARE = 0.7
-
 return {
     summary = "More cores than the memory can feed",
     measure = {
@@ -15,7 +12,7 @@ return {
     },
     performance = {
         enough_cores = function(m)
-            return math.ceil(m.node_gbs / m.core_gbs / math.min(1, m.memory_share / STREAMING_SHARE))
+            return math.ceil(m.node_gbs / m.core_gbs / m.memory_share)
         end,
     },
     when = function(m) return m.bound == "bandwidth" and m.busy_cores > 1.25 * m.enough_cores end,

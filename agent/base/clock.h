@@ -22,3 +22,11 @@ static inline int clock_ms_until(double deadline)
     double left = deadline - clock_seconds();
     return left > 0 ? (int)(left * 1000) + 1 : 0;
 }
+
+/* The wall clock. */
+static inline double epoch_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -129,20 +129,31 @@ int file_poke(int dir, const char *path, const char *text)
     return fd < 0 ? -1 : fd_write_all(fd, text, strlen(text));
 }
 
-int file_replace(const char *path, const char *text, struct error *err)
+int file_publish(const char *path, const char *text, int (*finish)(int fd, const void *context),
+                 const void *context, struct error *err)
 {
     AUTO_FREE char *temporary = xformat("%s.XXXXXX", path);
     AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return fail_errno(err, "cannot write %s", path);
-    mode_t mask = umask(0077);
-    umask(mask);
-    if (fchmod(fd, 0666 & ~mask) == 0 && fd_write_all(fd, text, strlen(text)) == 0 &&
-        fsync(fd) == 0 && rename(temporary, path) == 0)
+    if (fd_write_all(fd, text, strlen(text)) == 0 && (!finish || finish(fd, context) == 0) &&
+        rename(temporary, path) == 0)
         return 0;
     error_set(err, ERROR_FAILURE, errno, "cannot write %s", path);
     unlink(temporary);
     return -1;
+}
+
+static int open_up_and_sync(int fd, const void *context __attribute__((unused)))
+{
+    mode_t mask = umask(0077);
+    umask(mask);
+    return fchmod(fd, 0666 & ~mask) < 0 ? -1 : fsync(fd);
+}
+
+int file_replace(const char *path, const char *text, struct error *err)
+{
+    return file_publish(path, text, open_up_and_sync, NULL, err);
 }
 
 int file_open_regular(int dir, const char *path)
@@ -176,7 +187,9 @@ int dir_make(const char *path, mode_t mode, struct error *err)
             return fail_errno(err, "cannot make the directory %s", partial);
         *slash = '/';
     }
-    return access(partial, X_OK) == 0 ? 0 : fail_errno(err, "cannot use the directory %s", path);
+    return faccessat(AT_FDCWD, partial, X_OK, AT_EACCESS) == 0
+               ? 0
+               : fail_errno(err, "cannot use the directory %s", path);
 }
 
 int dir_list(int dir, const char *path, struct strings *names)

@@ -40,6 +40,9 @@ double file_peek_number(int dir, const char *path, const char *key);
 int file_poke(int dir, const char *path, const char *text);
 /* Replaces `path` by rename, so that readers see all of the text or none. */
 int file_replace(const char *path, const char *text, struct error *err);
+/* The same, but it is private and not synced, unless `finish`, which may be NULL, sees to that. */
+int file_publish(const char *path, const char *text, int (*finish)(int fd, const void *context),
+                 const void *context, struct error *err);
 /* Opens a regular file without blocking on a FIFO or touching a device. */
 int file_open_regular(int dir, const char *path);
 /* Waits for a lock, LOCK_EX or LOCK_SH, which lasts until the descriptor is closed. */

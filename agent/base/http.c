@@ -226,7 +226,11 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
     if (t->same_origin)
         headers = add_header(headers, "Authorization", t->request->authorization);
 
+    for (size_t i = 0; t->request->form && t->request->headers && i < t->request->headers->count;
+         i++)
+        headers = curl_slist_append(headers, t->request->headers->items[i]);
     curl_easy_reset(t->curl);
+    curl_easy_setopt(t->curl, CURLOPT_TIMEOUT_MS, lround(1000 * fmin(1e6, t->request->seconds)));
     curl_easy_setopt(t->curl, CURLOPT_URL, url);
     curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(t->curl, CURLOPT_USERAGENT, "easey-probe/" EASEY_VERSION);

@@ -12,10 +12,12 @@ struct http;
 
 struct http_request {
     const char *url;
-    const char *accept;        /* optional */
-    const char *authorization; /* optional; never follows a redirect to another origin */
-    const char *form;          /* optional; makes it a POST, which is not redirected */
-    uint64_t from;             /* asks for the body from this byte on */
+    const char *accept;            /* optional */
+    const char *authorization;     /* optional; never follows a redirect to another origin */
+    const char *form;              /* optional; makes it a POST, which is not redirected */
+    const struct strings *headers; /* optional, and only for a POST */
+    double seconds;                /* for all of it; 0 is no limit */
+    uint64_t from;                 /* asks for the body from this byte on */
     /* Takes the body of a 200 or 206 response. Without it, the body goes to the response. */
     int (*sink)(void *context, uint64_t offset, const void *data, size_t size, struct error *err);
     void *context;

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -75,8 +76,7 @@ int program_finish(struct program *program, struct error *err)
     AUTO_FREE char *last = text_last_line(errors.data ? errors.data : "");
     if (*last)
         return fail(err, "%.300s", last);
-    return fail(err, "it ended with status %d",
-                WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    return fail(err, "it ended with status %d", exit_code_of(status));
 }
 
 int program_run(const struct program_request *request, struct buffer *output, struct error *err)
@@ -87,4 +87,36 @@ int program_run(const struct program_request *request, struct buffer *output, st
     buffer_add(output, "", 0);
     fd_read_all(program.output_fd, MAX_OUTPUT_BYTES, output);
     return program_finish(&program, err);
+}
+
+int exit_code_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+int program_attend(const char *const *arguments, struct buffer *output, struct error *err)
+{
+    int ends[2];
+    int status = 0;
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return fail_errno(err, "cannot start %s", arguments[0]);
+    AUTO_CLOSE int ours = ends[0];
+    signal(SIGCHLD, SIG_DFL);
+    fflush(stdout);
+    pid_t pid = fork();
+    if (pid == 0) {
+        if ((!output || dup2(ends[1], STDOUT_FILENO) >= 0) && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0)
+            execv(arguments[0], (char *const *)arguments);
+        _exit(126);
+    }
+    close(ends[1]);
+    if (pid < 0)
+        return fail_errno(err, "cannot start %s", arguments[0]);
+    sighandler_t before = signal(SIGINT, SIG_IGN);
+    if (output)
+        fd_read_all(ours, MAX_OUTPUT_BYTES, output);
+    close_fd(&ours);
+    TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    signal(SIGINT, before);
+    return exit_code_of(status);
 }

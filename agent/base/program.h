@@ -17,7 +17,7 @@ struct program {
 
 struct program_request {
     const char *const *arguments; /* the first is a full path; ends with NULL */
-    const char *input;            /* optional, and short */
+    const char *input;            /* optional */
     /* Optional. Runs in the child, last of all; a failure there is exit status 126. */
     int (*prepare)(const void *context);
     const void *context;
@@ -29,3 +29,10 @@ int program_start(const struct program_request *request, struct program *program
 int program_finish(struct program *program, struct error *err);
 /* Both, with up to 4 MiB of output gathered in between. */
 int program_run(const struct program_request *request, struct buffer *output, struct error *err);
+/*
+ * Runs it with our standard input and errors, and gives its exit status. It is left to handle
+ * Ctrl-C. Its output is gathered, or is ours if `output` is NULL.
+ */
+int program_attend(const char *const *arguments, struct buffer *output, struct error *err);
+/* As a shell has it. */
+int exit_code_of(int wait_status);

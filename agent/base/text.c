@@ -103,6 +103,17 @@ char *text_printable(const char *text)
     return clean(text, false);
 }
 
+/* So that it stays on one line, where no scheduler takes a part of it for a directive. */
+static char *quote_with_escapes(const char *text, char *quoted)
+{
+    char *end = stpcpy(quoted, "$'");
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        end += *at < ' ' || *at > '~' || strchr("\\'", *at) ? sprintf(end, "\\%03o", *at)
+                                                            : sprintf(end, "%c", *at);
+    *end = '\'';
+    return quoted;
+}
+
 char *text_quoted(const char *text)
 {
     bool plain = *text;
@@ -110,7 +121,10 @@ char *text_quoted(const char *text)
         plain &= isalnum((unsigned char)*letter) || strchr("%+,-./:=@_", *letter);
     if (plain)
         return xstrdup(text);
-    char *quoted = xcalloc(4 * strlen(text) + 3, 1);
+    char *quoted = xcalloc(4 * strlen(text) + 4, 1);
+    AUTO_FREE char *printable = text_printable(text);
+    if (!text_is(printable, text))
+        return quote_with_escapes(text, quoted);
     char *end = stpcpy(quoted, "'");
     for (; *text; text++)
         end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);

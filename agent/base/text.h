@@ -22,7 +22,7 @@ const char *text_lookup(const char *key, const char *const (*pairs)[2], size_t c
 char *text_valid(const char *text);
 /* The same, and control characters too, so that a terminal shows it as one line of plain text. */
 char *text_printable(const char *text);
-/* As one word for a shell. */
+/* As one word for bash, on one line. */
 char *text_quoted(const char *text);
 /* The same for several, with spaces between. */
 char *text_command(const struct strings *words);

@@ -1,9 +1,11 @@
-#include "cli/cli.h"
+#include "cli/remote.h"
 
+#include "base/text.h"
 #include "calibrate/calibrate.h"
 #include "probe/advice.h"
 #include "report/terminal.h"
 #include "report/text.h"
+#include "slurm/ask.h"
 
 #include <stdlib.h>
 
@@ -22,7 +24,9 @@ struct calibrate_arguments {
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     struct calibrate_arguments *arguments = state->input;
-    if (key == KEY_NAME)
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &arguments->common;
+    else if (key == KEY_NAME)
         arguments->name = value;
     else if (key == KEY_CHECK)
         arguments->check = true;
@@ -44,8 +48,10 @@ static const struct argp argp = {
             JSON_OPTION,
             {0}},
     .parser = parse,
-    .doc = "Rates this node for compute, memory bandwidth and memory latency, and saves it as a "
-           "target.",
+    .doc =
+        "Rates this node for compute, memory bandwidth and memory latency, and saves it as a "
+        "target. --partition takes a list, or \"all\", and names each target after its partition.",
+    .children = (const struct argp_child[]){{.argp = &remote_argp}, {0}},
 };
 
 static int measure(const struct topology *topology, bool ends_only, struct target *target,
@@ -72,6 +78,25 @@ static void keep_declared(const struct settings *settings, struct target *target
         target_keep_declared(target, known.items + (earlier - known.items));
 }
 
+static int save(const struct arguments *arguments, const struct target_list *targets,
+                struct error *err)
+{
+    FILE *out = text_stream(arguments);
+    AUTO_JSON json_object *json = targets->count == 1
+                                      ? record_to_json(&target_record, targets->items)
+                                      : target_list_json(targets);
+    report_targets(out, targets);
+    if (output_json(arguments->json, json, err) < 0)
+        return -1;
+    for (size_t i = 0; i < targets->count; i++) {
+        AUTO_FREE char *path = NULL;
+        if (store_save_target(arguments->settings, &targets->items[i], &path, err) < 0)
+            return -1;
+        print_line(out, "Saved as %s", path);
+    }
+    return 0;
+}
+
 static int rate(struct calibrate_arguments *arguments, struct error *err)
 {
     const struct settings *settings = arguments->common.settings;
@@ -85,23 +110,20 @@ static int rate(struct calibrate_arguments *arguments, struct error *err)
     target.name = xstrdup(name);
     target.usable_llc_bytes = memory.cache_bytes;
     target.untuned_gbs = memory.core_gbs;
-    keep_declared(settings, &target);
-
-    FILE *out = text_stream(&arguments->common);
-    AUTO_FREE char *path = NULL;
-    report_targets(out, &(struct target_list){&target, 1});
     if (topology->usable.count < topology->cores) {
         AUTO_FREE char *text =
             xformat("only %zu of the node's %zu cores could be used, and are rated",
                     topology->usable.count, topology->cores);
         print_warning(text);
     }
-    if (output_record(arguments->common.json, &target_record, &target, err) < 0 ||
-        store_save_target(settings, &target, &path, err) < 0 ||
-        store_save_memory_system(settings, topology, &memory, err) < 0)
-        return -1;
-    print_line(out, "Saved as %s", path);
-    return 0;
+    if (arguments->common.in_job) {
+        store_save_memory_system(settings, topology, &memory, err);
+        return output_record("-", &target_record, &target, err);
+    }
+    keep_declared(settings, &target);
+    return save(&arguments->common, &(struct target_list){&target, 1}, err) < 0
+               ? -1
+               : store_save_memory_system(settings, topology, &memory, err);
 }
 
 static json_object *checkup_json(const char *name, const struct checkup *checkup)
@@ -155,8 +177,67 @@ static int check(struct calibrate_arguments *arguments, struct error *err)
     return checkup.degraded ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int rate_partition(const struct calibrate_arguments *arguments,
+                          const struct partition *partition, struct target_list *targets,
+                          struct error *err)
+{
+    CLEANUP(buffer_free) struct buffer output = {0};
+    AUTO_FREE char *name = xformat("--name=%s", partition->name);
+    print_line(stderr, "%s a node of %s.", arguments->check ? "Checking" : "Rating",
+               partition->name);
+    int status = remote_run(&arguments->common, partition->name, "5", name,
+                            arguments->check ? NULL : &output, err);
+    if (arguments->check)
+        return status;
+    struct target *target = record_add(&target_record, targets);
+    if (remote_read(&target_record, &output, status, target, err) < 0) {
+        target_free(&targets->items[--targets->count]);
+        return fail_context(err, "%s", partition->name);
+    }
+    target->partition = xstrdup(partition->name);
+    target->nodes = partition->nodes;
+    target->max_hours = partition->max_hours;
+    keep_declared(arguments->common.settings, target);
+    return 0;
+}
+
+/* One partition that fails does not cost the others their ratings. */
+static int calibrate_partitions(const struct calibrate_arguments *arguments, struct error *err)
+{
+    CLEANUP(partitions_free) struct partitions partitions = {0};
+    CLEANUP(strings_free) struct strings names = {0};
+    CLEANUP(target_list_free) struct target_list targets = {0};
+    bool failed = false;
+    if (ask_partitions(&partitions, err) < 0)
+        return -1;
+    bool all = text_is(arguments->common.partition, "all") && !partition_find(&partitions, "all");
+    strings_split(&names, all ? "" : arguments->common.partition, ",");
+    for (size_t i = 0; i < partitions.count && all; i++)
+        strings_add(&names, partitions.items[i].name);
+    if (names.count != 1 &&
+        (arguments->name || (arguments->check && arguments->common.json) || !names.count))
+        return fail_input(
+            err, "name one partition; several cannot share a --name, or the JSON of --check");
+    for (size_t i = 0; i < names.count; i++)
+        if (!partition_find(&partitions, names.items[i]))
+            return fail_input(err, "Slurm has no partition \"%s\"; \"sinfo\" lists them",
+                              names.items[i]);
+    for (size_t i = 0; i < names.count; i++) {
+        int status =
+            rate_partition(arguments, partition_find(&partitions, names.items[i]), &targets, err);
+        if (status < 0)
+            print_warning(err->text);
+        failed |= status != 0;
+    }
+    return targets.count && save(&arguments->common, &targets, err) < 0 ? -1
+           : failed                                                     ? EXIT_FAILURE
+                                                                        : EXIT_SUCCESS;
+}
+
 static int calibrate(struct calibrate_arguments *arguments, struct error *err)
 {
+    if (remote_is_wanted(&arguments->common))
+        return calibrate_partitions(arguments, err);
     if (topology_check_supported(err) < 0 || topology_load(&arguments->topology, err) < 0)
         return -1;
     topology_describe(&arguments->topology, &arguments->here.host);

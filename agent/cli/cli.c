@@ -20,7 +20,7 @@ error_t parse_common(int key, char *value, struct argp_state *state)
     switch (key) {
     case KEY_JSON:
         arguments->json = value;
-        return output_check(value, arguments->err) < 0 ? EINVAL : 0;
+        return !arguments->in_job && output_check(value, arguments->err) < 0 ? EINVAL : 0;
     case ARGP_KEY_ARG:
         if (arguments->operand || !arguments->operand_name)
             return reject(state, "unexpected argument \"%s\"; see \"%s --help\"", value,
@@ -39,27 +39,9 @@ error_t parse_common(int key, char *value, struct argp_state *state)
 
 int parse_arguments(const struct argp *argp, int argc, char **argv, struct arguments *arguments)
 {
+    arguments->words = (struct strings){argv, (size_t)argc};
     error_set(arguments->err, ERROR_BAD_INPUT, 0, "cannot read the command line");
     return argp_parse(argp, argc, argv, ARGP_IN_ORDER, NULL, arguments) == 0 ? 0 : -1;
-}
-
-int parse_time(const char *flag, const char *text, bool zero_allowed, double *seconds,
-               struct error *err)
-{
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    char *end = NULL;
-    double number = strtod(text, &end);
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        *seconds = number * units[i].seconds;
-        if (text_is(end, units[i].suffix) && end != text && isfinite(*seconds) &&
-            (number > 0 || (number == 0 && zero_allowed)))
-            return 0;
-    }
-    return fail_input(err, "%s %s: give a time%s, such as 30, 1.5s or 5m", flag, text,
-                      zero_allowed ? "" : " above zero");
 }
 
 int parse_count(const char *flag, const char *text, double *count, struct error *err)
@@ -112,19 +94,22 @@ int output_check(const char *path, struct error *err)
     return 0;
 }
 
-int output_json(const char *path, json_object *json, struct error *err)
+int output_text(const char *path, const char *text, struct error *err)
 {
-    if (!path)
-        return 0;
     bool standard = text_is(path, "-");
     if (!standard && is_replaceable(path))
-        return json_write(path, json, err);
-    AUTO_FREE char *text = json_text(json);
+        return file_replace(path, text, err);
     fflush(stdout);
     AUTO_CLOSE int fd = standard ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
-        return fail_errno(err, "cannot write the JSON to %s", standard ? "standard output" : path);
+        return fail_errno(err, "cannot write to %s", standard ? "standard output" : path);
     return 0;
+}
+
+int output_json(const char *path, json_object *json, struct error *err)
+{
+    AUTO_FREE char *text = path ? json_text(json) : NULL;
+    return path ? output_text(path, text, err) : 0;
 }
 
 int output_record(const char *path, const struct record *record, const void *value,

@@ -1,6 +1,7 @@
 /* What the commands share. */
 #pragma once
 
+#include "base/units.h"
 #include "profile/record.h"
 #include "store/settings.h"
 
@@ -24,11 +25,14 @@ struct command {
 
 extern const struct command run_command, exec_command, attach_command, calibrate_command,
     targets_command, report_command, pull_command, images_command, train_command, doctor_command,
-    recommend_command, sweep_command, launch_command, tunlets_command;
+    recommend_command, sweep_command, launch_command, tunlets_command, export_command,
+    submit_command, slurm_command, schema_command;
 
 /* The keys of options that have no letter. */
 enum option_key {
     KEY_JSON = 256,
+    KEY_ACCOUNT,
+    KEY_API,
     KEY_AUTHFILE,
     KEY_BACKEND,
     KEY_BIND,
@@ -41,17 +45,22 @@ enum option_key {
     KEY_CONTINUOUS,
     KEY_CPUS,
     KEY_DEADLINE,
+    KEY_DRY_RUN,
     KEY_DURATION,
     KEY_ENTRYPOINT,
     KEY_EXHAUSTIVE,
+    KEY_FORMAT,
     KEY_FRESH,
     KEY_FROM,
     KEY_FULL,
     KEY_GPU,
     KEY_INPUT,
     KEY_INSTALL,
+    KEY_IN_JOB,
+    KEY_JOB,
     KEY_LAUNCHER,
     KEY_MAX_NODES,
+    KEY_MEMORY,
     KEY_MODEL,
     KEY_MOUNT,
     KEY_MPI,
@@ -60,17 +69,23 @@ enum option_key {
     KEY_NO_MPI,
     KEY_OBJECTIVE,
     KEY_OPENMP,
+    KEY_PARTITION,
+    KEY_PATIENCE,
     KEY_PID,
     KEY_PLAIN_HTTP,
     KEY_PLATFORM,
     KEY_POLICY,
+    KEY_POST,
     KEY_PROGRESS,
     KEY_PROGRESS_FUNCTION,
     KEY_PRUNE,
     KEY_PULL,
+    KEY_QOS,
     KEY_REPEATS,
     KEY_RUNTIME,
+    KEY_SETUP,
     KEY_SKIP,
+    KEY_SLURM,
     KEY_STALL,
     KEY_SWEEP,
     KEY_TAKES,
@@ -79,6 +94,8 @@ enum option_key {
     KEY_TASKS,
     KEY_TERMINAL,
     KEY_THREADS,
+    KEY_TIME,
+    KEY_TOKEN_FILE,
     KEY_TOLERANCE,
     KEY_TOTAL,
     KEY_TRIAL_TIME,
@@ -96,6 +113,14 @@ struct arguments {
     const char *operand_name; /* set if the command takes one */
     const char *operand;
     const char *json;
+    struct strings words; /* the whole command line, which it borrows */
+
+    /* For doing the work as a Slurm job. */
+    const char *partition;
+    const char *account;
+    const char *qos;
+    bool wants_gpu;
+    bool in_job; /* this is that job */
 };
 
 #define JSON_OPTION                                                                           \
@@ -114,9 +139,6 @@ int parse_arguments(const struct argp *argp, int argc, char **argv, struct argum
 /* For a parser: sets the error and gives the value to return. */
 #define reject(state, ...) \
     (error_set(((struct arguments *)(state)->input)->err, ERROR_BAD_INPUT, 0, __VA_ARGS__), EINVAL)
-/* "30", "1.5s", "5m", "2d" */
-int parse_time(const char *flag, const char *text, bool zero_allowed, double *seconds,
-               struct error *err);
 /* A whole number above zero. */
 int parse_count(const char *flag, const char *text, double *count, struct error *err);
 /* "15" or "15%" is a share of 0.15. */
@@ -130,6 +152,7 @@ FILE *text_stream(const struct arguments *arguments);
 int output_check(const char *path, struct error *err);
 /* Does nothing if `path` is NULL. */
 int output_json(const char *path, json_object *json, struct error *err);
+int output_text(const char *path, const char *text, struct error *err);
 int output_record(const char *path, const struct record *record, const void *value,
                   struct error *err);
 

@@ -39,8 +39,11 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
     CLEANUP(session_free) struct session session;
     session_init(&session, settings, err);
     session.arguments.operand_name = "COMMAND";
-    if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
-        session_prepare(&session, err) < 0)
+    if (parse_arguments(&argp, argc, argv, &session.arguments) < 0)
+        return -1;
+    if (remote_is_wanted(&session.arguments))
+        return session_run_remotely(&session, false, stderr, err);
+    if (session_prepare(&session, err) < 0)
         return -1;
     if (isnan(session.probing.duration) && !session.probing.stop_when_stable) {
         session.probing.duration = INFINITY;

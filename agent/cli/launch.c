@@ -1,6 +1,7 @@
 #include "cli/starting.h"
 
 #include "base/files.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "probe/payload.h"
 

@@ -1,6 +1,7 @@
 #include "cli/recommending.h"
 
 #include "report/text.h"
+#include "slurm/find.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,7 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
     CLEANUP(recommended_free) struct recommended recommended = {0};
     const struct deployment_advice *advice = &recommended.advice;
     if (parse_arguments(&argp, argc, argv, &arguments.common) < 0 ||
-        store_load_profile(settings, arguments.common.operand, &profile, err) < 0 ||
+        find_profile(settings, arguments.common.operand, &profile, err) < 0 ||
         recommend(settings, &profile, &arguments.recommending.request, &recommended, err) < 0)
         return -1;
     if (!profile.recommendation.kind && advice->kind)

@@ -51,8 +51,11 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
     struct starting *starting = &session.starting;
     session_init(&session, settings, err);
     session.arguments.operand_name = "IMAGE";
-    if (parse_arguments(&argp, argc, argv, &session.arguments) < 0 ||
-        starting_check_container(starting, err) < 0 || session_prepare(&session, err) < 0 ||
+    if (parse_arguments(&argp, argc, argv, &session.arguments) < 0)
+        return -1;
+    if (remote_is_wanted(&session.arguments))
+        return session_run_remotely(&session, true, text_stream(&session.arguments), err);
+    if (starting_check_container(starting, err) < 0 || session_prepare(&session, err) < 0 ||
         starting_open_container(starting, err) < 0)
         return -1;
     session.idle_toolkit = starting->request.gpu ? NULL : devices_gpu_toolkit(&starting->image);

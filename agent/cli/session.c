@@ -5,9 +5,12 @@
 #include "calibrate/calibrate.h"
 #include "collect/collector.h"
 #include "easey/forecast.h"
-#include "host/memory.h"
+#include "host/job.h"
+#include "host/process.h"
+#include "profile/combine.h"
 #include "report/terminal.h"
 #include "report/text.h"
+#include "slurm/ask.h"
 #include "store/runs.h"
 #include "tune/retune.h"
 
@@ -69,6 +72,8 @@ int session_prepare(struct session *session, struct error *err)
 {
     const struct settings *settings = session->arguments.settings;
     struct pace *pace = &session->starting.pace;
+    if (session->arguments.in_job)
+        session->arguments.json = "-";
     if (pace_prepare(pace, err) < 0 || check_tuning(session, err) < 0 ||
         topology_check_supported(err) < 0 || topology_load(&session->topology, err) < 0)
         return -1;
@@ -158,13 +163,31 @@ static void tune(struct session *session, struct timing timing, int *interrupt)
         strings_add(&profile->warnings, "It was not tuned, since no tunlet had a setting to try.");
 }
 
+static void describe_own_job(struct profile *profile)
+{
+    struct strings variables = process_own_variables();
+    profile->memory.requested_bytes = job_requested_bytes(&variables);
+    if (!getenv("SLURM_JOB_ID"))
+        return;
+    job_read_variables(&variables, record_add(&job_record, &profile->job));
+    profile->subject.job = xstrdup(profile->job.items->id);
+    CLEANUP(strings_free) struct strings nodes = {0};
+    struct error ignored;
+    const char *list = getenv("SLURM_STEP_NODELIST");
+    if (profile->parallel.by_node.count && list &&
+        text_number_after(getenv("SLURM_STEP_NUM_NODES") ? getenv("SLURM_STEP_NUM_NODES") : "",
+                          "") > profile->parallel.nodes &&
+        ask_node_names(list, &nodes, &ignored) == 0)
+        profile_name_missing(profile, &nodes);
+}
+
 static void judge(struct session *session, const struct probe_outcome *outcome)
 {
     struct profile *profile = &session->profile;
     advise(&session->advisor, profile);
     if (!session->joined) {
         forecast_from_store(session->arguments.settings, profile);
-        profile->memory.requested_bytes = memory_requested();
+        describe_own_job(profile);
     }
     if (session->idle_toolkit && !text_is(profile->verdict.class_name, "gpu"))
         strings_take(&profile->warnings,
@@ -187,7 +210,8 @@ static int conclude(struct session *session, FILE *report, struct error *err)
     struct profile *profile = &session->profile;
     if (store_save_profile(settings, profile, err) < 0 || runs_remember(settings, profile, err) < 0)
         strings_take(&profile->warnings, xformat("The profile was not stored: %s.", err->text));
-    report_profile(report, profile);
+    if (!session->arguments.in_job)
+        report_profile(report, profile);
     return output_record(session->arguments.json, &profile_record, profile, err);
 }
 
@@ -231,4 +255,24 @@ int session_run(struct session *session, FILE *report, struct error *err)
     if (outcome.interrupt)
         return 128 + outcome.interrupt;
     return isnan(profile->run.exit_code) ? 0 : (int)profile->run.exit_code;
+}
+
+/* The image is fetched here, since compute nodes often cannot reach a registry. */
+int session_run_remotely(struct session *session, bool is_image, FILE *report, struct error *err)
+{
+    struct starting *starting = &session->starting;
+    CLEANUP(buffer_free) struct buffer output = {0};
+    if (is_image && image_open(session->arguments.operand, &starting->pulling.options,
+                               &starting->image, err) < 0)
+        return -1;
+    bool is_short = is_image && !session->full && !session->tune &&
+                    isnan(session->probing.duration) && session->probing.skip == 0;
+    int status = remote_run(&session->arguments, session->arguments.partition,
+                            is_short ? "10" : NULL, NULL, &output, err);
+    if (status >= EXIT_OWN_ERROR && !output.size)
+        return status;
+    profile_free(&session->profile);
+    if (remote_read(&profile_record, &output, status, &session->profile, err) < 0)
+        return -1;
+    return conclude(session, report, err) < 0 ? -1 : status;
 }

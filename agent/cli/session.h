@@ -1,6 +1,7 @@
 /* What `run`, `exec` and `attach` share: their options, and all that surrounds the probe. */
 #pragma once
 
+#include "cli/remote.h"
 #include "cli/starting.h"
 #include "probe/advice.h"
 #include "tune/tunlets.h"
@@ -39,3 +40,5 @@ void session_free(struct session *session);
 int session_prepare(struct session *session, struct error *err);
 /* Probes the plan, then stores and reports. Returns the exit status. */
 int session_run(struct session *session, FILE *report, struct error *err);
+/* Has a Slurm job do both of those. */
+int session_run_remotely(struct session *session, bool is_image, FILE *report, struct error *err);

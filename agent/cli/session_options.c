@@ -102,6 +102,7 @@ static error_t parse_payload(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = session;
         state->child_inputs[1] = state->child_inputs[2] = &session->starting;
+        state->child_inputs[3] = &session->arguments;
         return 0;
     case KEY_CONTINUOUS:
         session->continuous = true;
@@ -126,8 +127,10 @@ static error_t parse_payload(int key, char *value, struct argp_state *state)
 }
 
 const struct argp sampling_argp = {.options = sampling_options, .parser = parse_sampling};
-const struct argp payload_argp = {
-    .options = payload_options,
-    .parser = parse_payload,
-    .children = (const struct argp_child[]){
-        {.argp = &sampling_argp}, {.argp = &starting_argp}, {.argp = &progress_argp}, {0}}};
+const struct argp payload_argp = {.options = payload_options,
+                                  .parser = parse_payload,
+                                  .children = (const struct argp_child[]){{.argp = &sampling_argp},
+                                                                          {.argp = &starting_argp},
+                                                                          {.argp = &progress_argp},
+                                                                          {.argp = &remote_argp},
+                                                                          {0}}};

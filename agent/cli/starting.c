@@ -18,7 +18,9 @@ static const struct argp_option container_options[] = {
     {"entrypoint", KEY_ENTRYPOINT, "PROGRAM", 0,
      "Run this instead of the image's entrypoint and command", 0},
     {"mount", KEY_MOUNT, "SRC[:DST][:rw]", 0,
-     "Show a host path in the container, read-only unless :rw", 0},
+     "Show a host path in the container, read-only unless :rw, or :scratch to throw the writes "
+     "away",
+     0},
     {"input", KEY_INPUT, "DIR", 0, "Start in a writable view of DIR; the writes are thrown away",
      0},
     {"runtime", KEY_RUNTIME, "NAME", 0,
@@ -69,7 +71,7 @@ static error_t parse_container(int key, char *value, struct argp_state *state)
     else if (key == KEY_RUNTIME)
         override_setting(&starting->arguments->settings->runtime, value);
     else if (key == KEY_GPU)
-        starting->request.gpu = true;
+        starting->request.gpu = starting->arguments->wants_gpu = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -117,8 +119,13 @@ void starting_free(struct starting *starting)
 
 static bool mounts_here(const struct plan_request *request, const char *here)
 {
-    AUTO_FREE char *writable = xformat("%s:rw", here);
-    return strings_has(&request->mounts, writable);
+    AUTO_FREE char *by_name = xformat("%s:", here);
+    for (size_t i = 0; i < request->mounts.count; i++)
+        if (text_ends_with(request->mounts.items[i], ":rw") &&
+            (text_after(request->mounts.items[i], by_name) ||
+             text_after(request->mounts.items[i], ".:")))
+            return true;
+    return false;
 }
 
 /* Apptainer starts a SIF file in the current directory, so its users expect their input there. */

@@ -1,3 +1,4 @@
+#include "cli/remote.h"
 #include "cli/starting.h"
 
 #include "base/text.h"
@@ -39,6 +40,7 @@ static const struct argp_option options[] = {
     {"duration", 0, NULL, OPTION_ALIAS, NULL, 0},
     {"exhaustive", KEY_EXHAUSTIVE, NULL, 0, "Repeat every layout, however slow", 0},
     {"fresh", KEY_FRESH, NULL, 0, "Start over, and do not resume an interrupted sweep", 0},
+    {"nodes", KEY_NODES, "N", 0, "With --partition: the nodes to sweep over (1)", 0},
     JSON_OPTION,
     {0},
 };
@@ -81,6 +83,8 @@ static int set_option(int key, const char *value, struct sweep_arguments *argume
         return parse_counts("--threads", value, &sweeper->threads, err);
     case KEY_BIND:
         return parse_bindings(value, &sweeper->bindings, err);
+    case KEY_NODES:
+        return parse_count("--nodes", value, &sweeper->nodes, err);
     case KEY_REPEATS:
         return parse_count("--repeats", value, &arguments->repeats, err);
     case KEY_TRIAL_TIME:
@@ -103,9 +107,11 @@ static error_t parse(int key, char *value, struct argp_state *state)
     int result = set_option(key, value, arguments, arguments->common.err);
     if (result <= 0)
         return result < 0 ? EINVAL : 0;
-    if (key == ARGP_KEY_INIT)
+    if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = state->child_inputs[1] = state->child_inputs[2] =
             &arguments->starting;
+        state->child_inputs[3] = &arguments->common;
+    }
     if (key != ARGP_KEY_ARG)
         return parse_common(key, value, state);
     if (!arguments->common.operand) {
@@ -125,9 +131,11 @@ static const struct argp argp = {
     .doc =
         "Times an image or a command in short runs over tasks, threads and bindings, and fits the "
         "scaling law that \"recommend\" then uses. Run it again to resume it.",
-    .children =
-        (const struct argp_child[]){
-            {.argp = &starting_argp}, {.argp = &container_argp}, {.argp = &progress_argp}, {0}},
+    .children = (const struct argp_child[]){{.argp = &starting_argp},
+                                            {.argp = &container_argp},
+                                            {.argp = &progress_argp},
+                                            {.argp = &remote_argp},
+                                            {0}},
 };
 
 static void on_resume(size_t runs)
@@ -142,6 +150,11 @@ static void on_run(const struct candidate *c, const struct trial_outcome *outcom
                    : xformat("%s%.3g s", c->cut == 1 ? "over " : "", outcome->seconds);
     print_line(stderr, "tasks %.0f, threads %.0f, binding %s: %s", c->layout.tasks,
                c->layout.threads, c->binding, result);
+}
+
+static double number_in_variable(const char *name)
+{
+    return getenv(name) ? text_number_after(getenv(name), "") : NAN;
 }
 
 static int prepare(struct sweep_arguments *arguments, struct recipe *recipe, struct sweep *sweep,
@@ -169,9 +182,10 @@ static int prepare(struct sweep_arguments *arguments, struct recipe *recipe, str
         return -1;
     sweeper->start.runtime = arguments->common.settings->runtime;
     sweeper->rules.repeats = (size_t)arguments->repeats;
-    sweeper->nodes = fmax(
-        1,
-        text_number_after(getenv("SLURM_JOB_NUM_NODES") ? getenv("SLURM_JOB_NUM_NODES") : "", ""));
+    sweeper->nodes = fmax(1, number_in_variable("SLURM_JOB_NUM_NODES"));
+    /* Within salloc we are on a login node, and every run must be sent to the job's nodes. */
+    if (getenv("SLURM_JOB_ID") && !getenv("SLURMD_NODENAME"))
+        sweeper->remote_cores = fmax(1, number_in_variable("SLURM_JOB_CPUS_PER_NODE"));
     sweeper->timing = timing_new(starting->pace.pattern, starting->pace.total,
                                  arguments->trial_seconds, &starting->plan.cpus);
     CLEANUP(profile_free) struct profile here = {0};
@@ -192,6 +206,11 @@ static int sweep_and_report(struct sweep_arguments *arguments, struct error *err
     CLEANUP(sweep_free) struct sweep sweep;
     int interrupt = 0;
     record_init(&sweep_record, &sweep);
+    if (arguments->sweeper.nodes > 0 && !arguments->common.partition)
+        return fail_input(
+            err, "--nodes is for --partition; inside a job, a sweep uses all of its nodes");
+    if (remote_is_wanted(&arguments->common))
+        return remote_allocate(&arguments->common, fmax(1, arguments->sweeper.nodes), err);
     arguments->sweeper.topology = &topology;
     if (topology_load(&topology, err) < 0 || prepare(arguments, &recipe, &sweep, err) < 0 ||
         sweeper_run(&arguments->sweeper, &sweep, &interrupt, err) < 0)

@@ -35,10 +35,7 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
         fputs("No targets yet. Run \"easey-probe calibrate\" on each kind of node.\n",
               text_stream(&arguments));
 
-    AUTO_JSON json_object *json = json_object_new_object();
-    json_object *list = json_add(json, "targets", json_object_new_array());
-    for (size_t i = 0; i < targets.count; i++)
-        json_push(list, record_to_json(&target_record, &targets.items[i]));
+    AUTO_JSON json_object *json = target_list_json(&targets);
     return output_json(arguments.json, json, err);
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "probe/advice.h"
 #include "report/terminal.h"
+#include "slurm/find.h"
 #include "tune/tunlets.h"
 
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static int try_on(const struct settings *settings, const char *name, struct tunl
                   struct profile *profile, struct error *err)
 {
     CLEANUP(advisor_free) struct advisor advisor = {0};
-    if (store_load_profile(settings, name, profile, err) < 0 ||
+    if (find_profile(settings, name, profile, err) < 0 ||
         advisor_load(settings, NULL, &profile->host, &advisor, err) < 0)
         return -1;
     const struct target *from = advisor.from;

@@ -27,7 +27,11 @@ int collector_check_privilege(struct error *err)
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{0}};
     if (geteuid() != 0)
         return fail(err, "no permission to load BPF programs, which takes root; run it with sudo");
-    if (syscall(SYS_capget, &header, sets) < 0 || !(sets[0].effective & 1U << CAP_SYS_ADMIN))
+    const uint32_t tracing =
+        CAP_TO_MASK(CAP_BPF) | CAP_TO_MASK(CAP_PERFMON) | CAP_TO_MASK(CAP_CHECKPOINT_RESTORE);
+    if (syscall(SYS_capget, &header, sets) < 0 ||
+        !(sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN) ||
+          (sets[1].effective & tracing) == tracing))
         return fail(err, "no permission to load BPF programs: this root lacks CAP_SYS_ADMIN; run "
                          "it on the host, or in a privileged container");
     return 0;
@@ -79,7 +83,8 @@ static int load(struct bpf_collector *collector, struct error *err)
     collector->possible_cpus = (size_t)cpus;
 
     libbpf_set_print(getenv("EASEY_DEBUG") ? print_libbpf : NULL);
-    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = btf);
+    /* With a file named, libbpf does not search the modules' BTF, which takes CAP_SYS_ADMIN. */
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = btf ? btf : KERNEL_BTF);
     struct probe_bpf *programs = collector->programs = probe_bpf__open_opts(&options);
     if (!programs)
         return fail_errno(err, "cannot open the BPF programs");
@@ -156,7 +161,8 @@ static int attach(struct collector *base, struct error *err)
         return fail_errno(err, "cannot attach the BPF programs");
     if (cgroup_fd < 0)
         bpf_list_members(collector);
-    return attach_timers(collector, cgroup_fd, err);
+    return attach_timers(collector, base->scope->in_v2_tree ? base->scope->cgroup.fd : cgroup_fd,
+                         err);
 }
 
 /* An exec closes the payload's gate a moment before the programs see it. */

@@ -65,6 +65,19 @@ struct pid_list cgroup_members(const struct cgroup *cgroup)
     return members;
 }
 
+static void add_step_members(int parent, const char *name, int dir, void *pids)
+{
+    if (!text_is(name, ".") && !text_is(name, "slurm"))
+        add_members(parent, name, dir, pids);
+}
+
+struct pid_list cgroup_step_members(const struct cgroup *cgroup)
+{
+    struct pid_list pids = {0};
+    walk(cgroup->fd, ".", &pids, add_step_members);
+    return pids;
+}
+
 void cgroup_signal(const struct cgroup *cgroup, int signal_number)
 {
     if (signal_number == SIGKILL && !fallback_forced("cgroup-kill") &&

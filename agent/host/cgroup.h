@@ -40,6 +40,8 @@ struct pid_list {
 
 /* The processes in it and in cgroups beneath it. The caller frees `items`. */
 struct pid_list cgroup_members(const struct cgroup *cgroup);
+/* The same for a Slurm job's, without slurmstepd, which is at its top or in a step's "slurm". */
+struct pid_list cgroup_step_members(const struct cgroup *cgroup);
 void cgroup_signal(const struct cgroup *cgroup, int signal_number);
 bool cgroup_wait_empty(const struct cgroup *cgroup, double seconds);
 /* Kills what is in it, removes it and closes it. */

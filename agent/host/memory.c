@@ -2,12 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "host/cgroup.h"
 
 #include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* A missing file or "max" is NAN, which fmin passes over. */
 double memory_available(void)
@@ -23,17 +21,4 @@ double memory_available(void)
                                  file_peek_number(dir, "memory.limit_in_bytes", "")));
     }
     return least;
-}
-
-static double number_in(const char *variable)
-{
-    return getenv(variable) ? text_number_after(getenv(variable), "") : NAN;
-}
-
-double memory_requested(void)
-{
-    double mib = number_in("SLURM_MEM_PER_NODE");
-    if (!(mib > 0))
-        mib = number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE");
-    return mib > 0 ? mib * (1 << 20) : NAN;
 }

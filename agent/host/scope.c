@@ -9,7 +9,27 @@
 
 struct pid_list scope_members(struct scope *scope)
 {
+    if (scope->of_job)
+        return cgroup_step_members(&scope->cgroup);
     return scope->cgroup.fd >= 0 ? cgroup_members(&scope->cgroup) : family_members(&scope->family);
+}
+
+pid_t scope_busiest(struct scope *scope)
+{
+    struct pid_list members = scope_members(scope);
+    pid_t busiest = 0;
+    double most = -1;
+    for (size_t i = 0; i < members.count; i++) {
+        double columns[STAT_COLUMNS];
+        AUTO_FREE char *directory = xformat("/proc/%d", members.items[i]);
+        if (task_stat(directory, columns) &&
+            columns[STAT_USER_TICKS] + columns[STAT_USER_TICKS + 1] > most) {
+            most = columns[STAT_USER_TICKS] + columns[STAT_USER_TICKS + 1];
+            busiest = members.items[i];
+        }
+    }
+    free(members.items);
+    return busiest;
 }
 
 pid_t scope_any_member(struct scope *scope)

@@ -6,6 +6,8 @@
 struct scope {
     struct cgroup cgroup; /* its `fd` is -1 if there is none */
     bool unified;         /* it is in the v2 tree, which BPF and perf can filter by */
+    bool in_v2_tree;      /* for one that is not `unified`, since it leaves some processes out */
+    bool of_job;          /* it leaves out Slurm's own */
     struct family family; /* a root that is not included still has the times of its dead */
     bool joined;          /* they ran before we came, and are not ours to signal */
 };
@@ -16,6 +18,8 @@ struct scope {
 struct pid_list scope_members(struct scope *scope);
 /* The root if that is one; 0 if there is none. */
 pid_t scope_any_member(struct scope *scope);
+/* The one that has had the most CPU time; 0 if there is none. */
+pid_t scope_busiest(struct scope *scope);
 /* Zombies do not count. */
 bool scope_is_empty(struct scope *scope);
 bool scope_wait_empty(struct scope *scope, double seconds);

@@ -3,24 +3,27 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define LEAST_VECTOR_SHARE 0.1
 #define LEAST_ARITHMETIC_SHARE 0.3
 
-/* Of several ratings of one CPU, the one of this very node, or else of as many cores. */
-static const struct target *find_by_cpu(const struct target_list *targets, const struct host *host)
+/* A partition's own target counts even if it was typed, and so has no CPU. */
+void advisor_locate(struct advisor *advisor, const struct host *host, const char *partition)
 {
-    const struct target *best = NULL;
     int best_likeness = 0;
-    for (const struct target *target = targets->items; target < targets->items + targets->count;
-         target++) {
-        int likeness = 1 + (target->cores == host->cores) + 2 * text_is(target->name, host->name);
-        if (text_is(target->cpu, host->cpu) && likeness > best_likeness) {
-            best = target;
+    advisor->from = NULL;
+    for (size_t i = 0; i < advisor->known.count; i++) {
+        const struct target *target = &advisor->known.items[i];
+        bool in_partition = text_is(target->partition, partition);
+        int likeness = 1 + (target->cores == host->cores) + 2 * text_is(target->name, host->name) +
+                       4 * in_partition;
+        if ((text_is(target->cpu, host->cpu) || (in_partition && !target->cpu)) &&
+            likeness > best_likeness) {
+            advisor->from = target;
             best_likeness = likeness;
         }
     }
-    return best;
 }
 
 const struct target *advisor_find(const struct advisor *advisor, const char *name,
@@ -52,7 +55,7 @@ int advisor_load(const struct settings *settings, const char *from_name, const s
         return (advisor->from = advisor_find(advisor, from_name, err))
                    ? 0
                    : fail_context(err, "--from %s", from_name);
-    advisor->from = advisor->known.count ? find_by_cpu(&advisor->known, host) : NULL;
+    advisor_locate(advisor, host, getenv("SLURM_JOB_PARTITION"));
     return 0;
 }
 

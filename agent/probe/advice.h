@@ -18,6 +18,8 @@ int advisor_load(const struct settings *settings, const char *from_name, const s
                  struct advisor *advisor, struct error *err);
 const struct target *advisor_find(const struct advisor *advisor, const char *name,
                                   struct error *err);
+/* Sets `from` to the rating of this partition, else of this very node, else of its CPU. */
+void advisor_locate(struct advisor *advisor, const struct host *host, const char *partition);
 void advisor_free(struct advisor *advisor);
 
 void advise(const struct advisor *advisor, struct profile *profile);

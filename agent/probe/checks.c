@@ -14,10 +14,8 @@
 #include <unistd.h>
 
 #define UNUSED __attribute__((unused))
-#define found(result, finding, ...) (error_set(finding, ERROR_FAILURE, 0, __VA_ARGS__), result)
 
-static enum check_result check_processor(const struct settings *settings UNUSED,
-                                         struct error *finding)
+enum check_result check_processor(const struct settings *settings UNUSED, struct error *finding)
 {
     CLEANUP(topology_free) struct topology topology = {0};
     if (topology_check_supported(finding) < 0 || topology_load(&topology, finding) < 0)
@@ -34,7 +32,7 @@ static enum check_result check_root(const struct settings *settings UNUSED, stru
         "not root, so system calls, bytes moved and swapping are not seen; sudo adds them");
 }
 
-static enum check_result check_btf(const struct settings *settings UNUSED, struct error *finding)
+enum check_result check_btf(const struct settings *settings UNUSED, struct error *finding)
 {
     return collector_check_btf(NULL, finding) < 0
                ? CHECK_NOTE
@@ -73,8 +71,7 @@ static int hold_payload(struct launch_plan *plan, struct collector *collector, s
     return result;
 }
 
-static enum check_result check_sampling(const struct settings *settings UNUSED,
-                                        struct error *finding)
+enum check_result check_sampling(const struct settings *settings UNUSED, struct error *finding)
 {
     CLEANUP(plan_free) struct launch_plan plan = {0};
     struct collector *collector = collector_new(&(struct collector_options){0}, finding);
@@ -150,7 +147,7 @@ static enum check_result check_model(const struct settings *settings, struct err
                  model.name);
 }
 
-static enum check_result check_targets(const struct settings *settings, struct error *finding)
+enum check_result check_targets(const struct settings *settings, struct error *finding)
 {
     CLEANUP(topology_free) struct topology topology = {0};
     CLEANUP(advisor_free) struct advisor advisor = {0};

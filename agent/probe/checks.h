@@ -17,3 +17,12 @@ struct check {
 
 /* Ends with a check that has no name. */
 extern const struct check host_checks[];
+
+/* Those that the Slurm hooks share. */
+enum check_result check_processor(const struct settings *settings, struct error *finding);
+enum check_result check_btf(const struct settings *settings, struct error *finding);
+enum check_result check_sampling(const struct settings *settings, struct error *finding);
+enum check_result check_targets(const struct settings *settings, struct error *finding);
+
+/* For a check to return. */
+#define found(result, finding, ...) (error_set(finding, ERROR_FAILURE, 0, __VA_ARGS__), result)

@@ -3,10 +3,33 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "profile/combine.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static void add_node(const struct rank_parts *parts, const char *name, double seconds,
+                     const struct regression *model, struct profile *profile)
+{
+    struct slice sum = {0};
+    struct profile node = {.memory.peak_bytes = 0};
+    for (const struct rank_part *part = parts->items; part < parts->items + parts->count; part++) {
+        if (!text_is(part->node, name))
+            continue;
+        struct slice scaled = slice_scaled(&part->steady, seconds);
+        slice_add(&sum, &scaled);
+        node.memory.peak_bytes += fmax(0, part->peak_bytes);
+    }
+    sum.seconds = seconds;
+    struct assessment found = assess_slice(&sum, model);
+    AUTO_FREE char *class = xstrdup(class_name(found.class));
+    node.time = found.time;
+    node.memory.peak_bytes = node.memory.peak_bytes > 0 ? node.memory.peak_bytes : NAN;
+    node.verdict = (struct verdict){
+        .class_name = class, .memory_share = found.memory_share, .busy_cores = found.busy_cores};
+    profile_add_node(profile, name, &node);
+}
 
 /* Shares are of all ranks; cores and memory, which decide placement, are of those on this node. */
 static void combine(const struct rank_parts *parts, const struct regression *model,
@@ -15,39 +38,31 @@ static void combine(const struct rank_parts *parts, const struct regression *mod
     AUTO_FREE struct thread_work *works = xcalloc(parts->count, sizeof *works);
     double seconds = found->basis.seconds;
     struct slice all = {0};
-    double busy_cores = 0;
-    double peak_bytes = 0;
-    double threads = 0;
-    double nodes = 0;
-    struct map names = {0};
+    struct map nodes = {0};
+    profile->balance.threads = 0;
     for (size_t i = 0; i < parts->count; i++) {
         const struct rank_part *part = &parts->items[i];
         struct slice scaled = slice_scaled(&part->steady, seconds);
-        nodes += !map_put(&names, map_key(0, part->node), &names);
         slice_add(&all, &scaled);
-        threads += fmax(1, part->threads);
+        profile->balance.threads += fmax(1, part->threads);
         works[i] =
             (struct thread_work){(uint32_t)i, slice_work_samples(&scaled) - scaled.socket_samples,
                                  scaled.spin_samples + scaled.socket_samples, 0, seconds};
-        if (text_is(part->node, profile->host.name)) {
-            busy_cores += slice_cpu_seconds(&scaled) / seconds;
-            peak_bytes += fmax(0, part->peak_bytes);
-        }
+        if (!map_put(&nodes, map_key(0, part->node), &nodes))
+            add_node(parts, part->node, seconds, model, profile);
     }
+    map_clear(&nodes, NULL);
     struct assessment own = *found;
-    struct balance balance = find_balance(works, parts->count);
+    const struct node_summary *here = profile->parallel.by_node.items;
     all.seconds = seconds;
     *found = assess_slice(&all, model);
     found->still_setup = own.still_setup;
     found->periods = own.periods;
-    found->busy_cores = busy_cores;
-    profile->memory.peak_bytes = peak_bytes > 0 ? peak_bytes : NAN;
-    map_clear(&names, NULL);
-    profile->parallel.nodes = nodes;
+    found->busy_cores = here->busy_cores;
+    profile->memory.peak_bytes = here->peak_bytes;
     profile->cpu.cpus = NAN;
-    profile->balance.threads = threads;
     profile->balance.ranks = (double)parts->count;
-    profile->balance.rank_imbalance = balance.rank_imbalance;
+    profile->balance.rank_imbalance = find_balance(works, parts->count).rank_imbalance;
 }
 
 void merge_ranks(const struct ranks *ranks, bool cut_short, const struct regression *model,
@@ -57,7 +72,8 @@ void merge_ranks(const struct ranks *ranks, bool cut_short, const struct regress
     struct rank_parts parts = {0};
     if (!ranks->directory)
         return;
-    snprintf(own.node, sizeof own.node, "%s", profile->host.name);
+    snprintf(own.node, sizeof own.node, "%s",
+             getenv("SLURMD_NODENAME") ? getenv("SLURMD_NODENAME") : profile->host.name);
     if (!ranks_lead(ranks)) {
         ranks_hand_in(ranks, &own);
         if (cut_short)

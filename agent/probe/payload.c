@@ -6,7 +6,6 @@
 #include <math.h>
 #include <poll.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 2.0
@@ -107,9 +106,4 @@ void payload_stop(struct payload *payload)
     }
     for (int chunk = 0; chunk < 256 && relay_output(payload); chunk++)
         continue;
-}
-
-int exit_code_of(int wait_status)
-{
-    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }

@@ -33,6 +33,3 @@ enum payload_event {
 unsigned payload_wait(struct payload *payload, double deadline, int other_fd);
 /* SIGTERM and, after a grace that a second signal to us cuts short, SIGKILL. */
 void payload_stop(struct payload *payload);
-
-/* As a shell has it. */
-int exit_code_of(int wait_status);

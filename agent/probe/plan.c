@@ -57,13 +57,18 @@ static int parse_mount(struct launch_plan *plan, const char *text, struct error 
 {
     AUTO_FREE char *copy = xstrdup(text);
     bool writable = text_ends_with(copy, ":rw");
-    if (writable || text_ends_with(copy, ":ro"))
+    bool scratch = text_ends_with(copy, ":scratch");
+    if (writable || scratch || text_ends_with(copy, ":ro"))
         *strrchr(copy, ':') = '\0';
     char *destination = copy;
     const char *source = strsep(&destination, ":");
     if (!*source || (destination && strchr(destination, ':')))
         return fail_input(err, "write it as SOURCE[:DESTINATION][:ro|:rw]");
-    return add_mount(plan, source, destination, writable ? MOUNT_WRITABLE : MOUNT_READ_ONLY, err);
+    return add_mount(plan, source, destination,
+                     writable  ? MOUNT_WRITABLE
+                     : scratch ? MOUNT_SCRATCH
+                               : MOUNT_READ_ONLY,
+                     err);
 }
 
 static int shorter_destination_first(const void *left, const void *right)

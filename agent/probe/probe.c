@@ -1,6 +1,7 @@
 #include "probe/probe.h"
 
 #include "base/alloc.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "easey/phases.h"
 #include "probe/payload.h"

@@ -1,7 +1,6 @@
 #include "profile/libraries_file.h"
 
 #include "base/text.h"
-#include "profile/record.h"
 
 #include <string.h>
 
@@ -21,9 +20,9 @@ static const struct field libraries_fields[] = {
     FIELD(libraries, rules, "rules", FIELD_LIST, .item = &rule_record),
     FIELD(libraries, gpu_devices, "gpu_devices", FIELD_TEXTS),
 };
-static const struct record libraries_record = {.schema = "easey-probe/libraries/1",
-                                               RECORD_OF(libraries, libraries_fields),
-                                               .typed_by_hand = true};
+const struct record libraries_record = {.schema = "easey-probe/libraries/1",
+                                        RECORD_OF(libraries, libraries_fields),
+                                        .typed_by_hand = true};
 
 static int check_rule(const struct library_rule *rule, struct error *err)
 {

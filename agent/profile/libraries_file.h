@@ -1,8 +1,10 @@
 /* Tables of libraries: the built-in one, and those that a site or user adds. */
 #pragma once
 
-#include "base/error.h"
 #include "easey/libraries.h"
+#include "profile/record.h"
+
+extern const struct record libraries_record;
 
 /* Adds a file's entries after those that the table has. NULL is the built-in file. */
 int libraries_add(struct libraries *libraries, const char *path, struct error *err);

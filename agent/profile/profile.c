@@ -66,6 +66,37 @@ static const struct field tuning_fields[] = {
 };
 const struct record tuning_record = {RECORD_OF(tuning, tuning_fields)};
 
+static const struct field job_fields[] = {
+    FIELD(job, id, "id", FIELD_TEXT),
+    FIELD(job, restart, "restart", FIELD_COUNT),
+    FIELD(job, name, "name", FIELD_TEXT),
+    FIELD(job, user, "user", FIELD_TEXT),
+    FIELD(job, uid, "uid", FIELD_COUNT),
+    FIELD(job, account, "account", FIELD_TEXT),
+    FIELD(job, partition, "partition", FIELD_TEXT),
+    FIELD(job, node_list, "node_list", FIELD_TEXT),
+    FIELD(job, nodes, "nodes", FIELD_COUNT),
+    FIELD(job, array_id, "array_id", FIELD_COUNT),
+    FIELD(job, array_task, "array_task", FIELD_COUNT),
+    FIELD(job, state, "state", FIELD_TEXT),
+    FIELD(job, submitted, "submitted", FIELD_COUNT),
+    FIELD(job, started, "started", FIELD_COUNT),
+    FIELD(job, ended, "ended", FIELD_COUNT),
+    FIELD(job, queue_seconds, "queue_seconds", FIELD_COUNT),
+    FIELD(job, dependencies, "dependencies", FIELD_TEXTS),
+};
+const struct record job_record = {RECORD_OF(job, job_fields)};
+
+static const struct field node_fields[] = {
+    FIELD(node_summary, name, "name", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(node_summary, class_name, "class", FIELD_TEXT, .rules = FIELD_REQUIRED),
+    FIELD(node_summary, busy_cores, "busy_cores", FIELD_NUMBER),
+    FIELD(node_summary, working_cores, "working_cores", FIELD_NUMBER),
+    FIELD(node_summary, memory_share, "memory_share", FIELD_NUMBER),
+    FIELD(node_summary, peak_bytes, "peak_bytes", FIELD_COUNT),
+};
+static const struct record node_record = {RECORD_OF(node_summary, node_fields)};
+
 /* A field whose JSON path is its path in the struct. */
 #define SAME(member, ...) FIELD(profile, member, #member, __VA_ARGS__)
 
@@ -84,6 +115,7 @@ static const struct field profile_fields[] = {
     SAME(launch.workdir, FIELD_TEXT),
     SAME(launch.gpu, FIELD_FLAG),
     SAME(launch.plain_http, FIELD_FLAG),
+    SAME(job, FIELD_OPTIONAL, .item = &job_record),
     SAME(host.name, FIELD_TEXT),
     SAME(host.arch, FIELD_TEXT),
     SAME(host.cpu, FIELD_TEXT),
@@ -138,9 +170,12 @@ static const struct field profile_fields[] = {
     SAME(balance.rank_imbalance, FIELD_NUMBER),
     SAME(balance.threads, FIELD_COUNT),
     SAME(balance.thread_imbalance, FIELD_NUMBER),
+    SAME(balance.node_imbalance, FIELD_NUMBER),
     SAME(parallel.mpi, FIELD_FLAG),
     SAME(parallel.openmp, FIELD_FLAG),
     SAME(parallel.nodes, FIELD_COUNT),
+    SAME(parallel.by_node, FIELD_LIST, .item = &node_record),
+    SAME(parallel.missing_nodes, FIELD_TEXTS),
     SAME(instructions.load_share, FIELD_NUMBER),
     SAME(instructions.scalar_float_share, FIELD_NUMBER),
     SAME(instructions.vector_share, FIELD_NUMBER),

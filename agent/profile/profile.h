@@ -5,7 +5,7 @@
 #include "profile/record.h"
 
 extern const struct record profile_record;
-extern const struct record named_number_record, excluded_record, tuning_record;
+extern const struct record named_number_record, excluded_record, tuning_record, job_record;
 
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);

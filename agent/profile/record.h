@@ -22,6 +22,7 @@ enum field_rule {
     FIELD_POSITIVE = 2,
     FIELD_NOT_NEGATIVE = 4,
     FIELD_WITH_PREVIOUS = 8, /* null whenever the field before it is */
+    FIELD_OR_AUTO = 16,      /* "auto" is as good as leaving it out */
 };
 
 struct field {

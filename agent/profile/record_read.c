@@ -65,6 +65,8 @@ static int read_field(const struct field *field, json_object *json, void *member
     case FIELD_TEXT:
         if (!json_object_is_type(json, json_type_string))
             return mistyped(json, "text in quotes", err);
+        if (strlen(json_object_get_string(json)) != (size_t)json_object_get_string_len(json))
+            return mistyped(json, "text with no NUL in it", err);
         *(char **)member = xstrdup(json_object_get_string(json));
         return 0;
     case FIELD_NUMBER:
@@ -146,6 +148,8 @@ static int read_fields(const struct record *record, size_t first, json_object *j
     for (size_t i = first; i < record->count; i++) {
         const struct field *field = &record->fields[i];
         json_object *member = find_at_path(json, field->path);
+        if (field->rules & FIELD_OR_AUTO && text_is(json_object_get_string(member), "auto"))
+            continue;
         if (!member && field->rules & FIELD_REQUIRED)
             return field->path[0] ? fail_input(err, "\"%s\" is missing", field->path)
                                   : mistyped(NULL, "a value", err);

@@ -49,6 +49,10 @@ static const struct field target_fields[] = {
     SAME(interconnect.bandwidth_gbs, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(max_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(partition, FIELD_TEXT),
+    SAME(account, FIELD_TEXT),
+    SAME(qos, FIELD_TEXT),
+    SAME(launcher, FIELD_TEXT),
+    SAME(setup, FIELD_TEXTS),
 };
 const struct record target_record = {
     .schema = TARGET_SCHEMA, RECORD_OF(target, target_fields), .typed_by_hand = true};
@@ -138,6 +142,15 @@ const struct target *target_find(const struct target_list *list, const char *nam
 void target_free(struct target *target)
 {
     record_free(&target_record, target);
+}
+
+json_object *target_list_json(const struct target_list *list)
+{
+    json_object *json = json_object_new_object();
+    json_object *targets = json_add(json, "targets", json_object_new_array());
+    for (size_t i = 0; i < list->count; i++)
+        json_push(targets, record_to_json(&target_record, &list->items[i]));
+    return json;
 }
 
 void target_list_free(struct target_list *list)

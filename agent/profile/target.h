@@ -13,6 +13,7 @@ void target_keep_declared(struct target *target, struct target *earlier);
 /* NULL if there is none. */
 const struct target *target_find(const struct target_list *list, const char *name);
 void target_free(struct target *target);
+json_object *target_list_json(const struct target_list *list);
 void target_list_free(struct target_list *list);
 
 /* Whether a name can also be a file's name. */

@@ -77,6 +77,8 @@ static void print_heading(FILE *out, const struct profile *profile)
         text_shortened(image ? image : command, SCREEN_COLUMNS - 10, image != NULL);
     print_line(out, "Verdict   %s", headline(profile->verdict.class_name));
     print_line(out, "%s   %s", image ? "Image  " : "Command", subject);
+    if (profile->job.count && profile->job.items->id)
+        report_job(out, profile->job.items);
     print_watched(out, profile);
     if (profile->verdict.busy_cores >= 0.05 && !isnan(profile->memory.peak_bytes) &&
         (!isnan(profile->time.compute) || text_is(profile->run.backend, "proc")))
@@ -122,6 +124,7 @@ void report_profile(FILE *out, const struct profile *profile)
 {
     print_heading(out, profile);
     print_time(out, profile);
+    report_nodes(out, profile);
     fputs("\nWhy\n", out);
     report_reasons(out, profile);
     fputs("\nWhat to do\n", out);

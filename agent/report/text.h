@@ -11,6 +11,8 @@ void report_profile(FILE *out, const struct profile *profile);
 /* Its parts "Why" and "What to do". */
 void report_reasons(FILE *out, const struct profile *profile);
 void report_advice(FILE *out, const struct profile *profile);
+void report_job(FILE *out, const struct job *job);
+void report_nodes(FILE *out, const struct profile *profile);
 /* The part of that which needs no target. */
 void report_kind(FILE *out, const struct profile *profile);
 

@@ -1,6 +1,7 @@
 #include "store/runs.h"
 
 #include "base/files.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "store/store.h"
 
@@ -14,13 +15,54 @@ static char *directory_for(const struct settings *settings, const struct profile
                    store_subject_key(&profile->subject, profile->host.cpu));
 }
 
+static char *subject_directory(const struct settings *settings, const struct subject *subject)
+{
+    return xformat("%s/subjects/%016" PRIx64, settings->store, store_subject_key(subject, NULL));
+}
+
+static char *job_directory(const struct settings *settings, const char *job)
+{
+    return xformat("%s/jobs/%016" PRIx64, settings->store, map_key(0, job));
+}
+
+/* An index can be made again from the profiles, so it is not worth a sync. */
+static int add_entry(char *directory, const char *id, struct error *err)
+{
+    AUTO_FREE char *owned = directory;
+    AUTO_FREE char *path = xformat("%s/%s", owned, id);
+    return dir_make(owned, 0700, err) < 0 ? -1 : file_publish(path, "", NULL, NULL, err);
+}
+
 int runs_remember(const struct settings *settings, const struct profile *profile, struct error *err)
 {
-    AUTO_FREE char *directory = directory_for(settings, profile);
-    AUTO_FREE char *path = xformat("%s/%s", directory, profile->id);
-    if (profile->run.exit_code != 0)
-        return 0;
-    return dir_make(directory, 0700, err) < 0 ? -1 : file_replace(path, "", err);
+    bool judged =
+        profile->recommendation.kind && !(profile->run.exit_code > 0) && profile->subject.image;
+    if ((judged &&
+         add_entry(subject_directory(settings, &profile->subject), profile->id, err) < 0) ||
+        (profile->subject.job &&
+         add_entry(job_directory(settings, profile->subject.job), profile->id, err) < 0))
+        return -1;
+    return profile->run.exit_code == 0
+               ? add_entry(directory_for(settings, profile), profile->id, err)
+               : 0;
+}
+
+static char *latest_entry(char *directory)
+{
+    AUTO_FREE char *owned = directory;
+    CLEANUP(strings_free) struct strings ids = {0};
+    dir_list(AT_FDCWD, owned, &ids);
+    return ids.count ? xstrdup(ids.items[ids.count - 1]) : NULL;
+}
+
+char *runs_of_subject(const struct settings *settings, const struct subject *subject)
+{
+    return latest_entry(subject_directory(settings, subject));
+}
+
+char *runs_of_job(const struct settings *settings, const char *job)
+{
+    return latest_entry(job_directory(settings, job));
 }
 
 size_t runs_recall(const struct settings *settings, const struct profile *profile,

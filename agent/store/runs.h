@@ -1,4 +1,4 @@
-/* An index of the runs that finished, so that a forecast need not read every profile. */
+/* Indexes of the stored profiles, so that none of these questions reads them all. */
 #pragma once
 
 #include "easey/profile.h"
@@ -6,9 +6,13 @@
 
 #define RECALLED_RUNS 10
 
-/* Does nothing unless the payload finished with status 0. */
 int runs_remember(const struct settings *settings, const struct profile *profile,
                   struct error *err);
-/* The times of the latest such runs of this image and command, on this kind of CPU. */
+/* The times of the latest runs of this image and command that ended with status 0, on this kind of
+ * CPU. */
 size_t runs_recall(const struct settings *settings, const struct profile *profile,
                    double seconds[RECALLED_RUNS]);
+/* These give the latest id, or NULL: of an image and command that got a verdict, and of a Slurm
+ * job. */
+char *runs_of_subject(const struct settings *settings, const struct subject *subject);
+char *runs_of_job(const struct settings *settings, const char *job);

@@ -1,7 +1,5 @@
 #include "store/settings.h"
 
-#include "profile/record.h"
-
 #include <ctype.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -17,9 +15,9 @@ static const struct field settings_fields[] = {
     FIELD(settings, ca_file, "ca_file", FIELD_TEXT),
     FIELD(settings, runtime, "runtime", FIELD_TEXT),
 };
-static const struct record settings_record = {.schema = "easey-probe/settings/1",
-                                              RECORD_OF(settings, settings_fields),
-                                              .typed_by_hand = true};
+const struct record settings_record = {.schema = "easey-probe/settings/1",
+                                       RECORD_OF(settings, settings_fields),
+                                       .typed_by_hand = true};
 
 static char **value_of(struct settings *settings, const struct field *field)
 {

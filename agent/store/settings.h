@@ -1,7 +1,7 @@
 /* Where things are kept: a flag wins, then EASEY_*, then the user's file, then the site's. */
 #pragma once
 
-#include "base/error.h"
+#include "profile/record.h"
 
 #define SITE_DIRECTORY "/etc/easey-probe"
 
@@ -15,6 +15,8 @@ struct settings {
     char *runtime;
     char *user_directory; /* of the user's settings and targets */
 };
+
+extern const struct record settings_record;
 
 /* `settings` must be freed even after an error. The caller applies flags afterwards. */
 int settings_load(struct settings *settings, struct error *err);

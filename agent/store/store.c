@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -46,6 +47,12 @@ char *store_new_id(void)
     if (getrandom(&random, sizeof random, 0) < 0)
         random = (unsigned)getpid();
     return xformat("%s-%06x", stamp, random & 0xffffff);
+}
+
+double store_id_time(const char *id)
+{
+    struct tm time = {0};
+    return strptime(id, "%Y%m%dT%H%M%SZ", &time) ? (double)timegm(&time) : NAN;
 }
 
 uint64_t store_subject_key(const struct subject *subject, const char *cpu)

@@ -18,6 +18,8 @@ int store_save(const struct settings *settings, const char *part, const char *na
 
 /* Unique, and in order of time. */
 char *store_new_id(void);
+/* In seconds since the epoch; NAN if it is no id of ours. */
+double store_id_time(const char *id);
 /* The same for every run of an image and command on a kind of CPU. */
 uint64_t store_subject_key(const struct subject *subject, const char *cpu);
 int store_save_profile(const struct settings *settings, const struct profile *profile,

@@ -16,6 +16,17 @@
 /* No node has more cache than this. */
 #define LARGEST_CACHE_BYTES (2048 * MIB)
 
+double memory_to_request(double peak_bytes)
+{
+    return MEMORY_MARGIN * peak_bytes + SPARE_BYTES;
+}
+
+double time_to_request(double seconds, bool extrapolated)
+{
+    return 60 *
+           ceil(((extrapolated ? UNSURE_TIME_MARGIN : TIME_MARGIN) * seconds + SPARE_SECONDS) / 60);
+}
+
 static const char *choose_binding(const struct recommended *r, const struct choice *choice)
 {
     struct layout layout = choice->layout;
@@ -35,7 +46,7 @@ static void request_memory(const struct recommended *r, const struct choice *cho
     const struct target *target = choice->target;
     struct layout seen = r->application.seen;
     double least = predict_memory_bytes(&r->application, choice->layout);
-    double bytes = MEMORY_MARGIN * least + SPARE_BYTES;
+    double bytes = memory_to_request(least);
     bool same = choice->layout.tasks == seen.tasks && choice->layout.threads == seen.threads;
     if (!r->finished || !same || isnan(least)) {
         double share =
@@ -52,10 +63,10 @@ static void request_memory(const struct recommended *r, const struct choice *cho
 static void request_time(const struct recommended *r, const struct choice *choice,
                          struct deployment *out)
 {
-    double margin = choice->prediction.beyond ? UNSURE_TIME_MARGIN : TIME_MARGIN;
-    double seconds = margin * r->longest_seconds * choice->prediction.time + SPARE_SECONDS;
+    double seconds =
+        time_to_request(r->longest_seconds * choice->prediction.time, choice->prediction.beyond);
     double most = 3600 * fmin(r->goal.max_hours, choice->target->max_hours);
-    out->time_limit_seconds = seconds > most ? floor(most) : 60 * ceil(seconds / 60);
+    out->time_limit_seconds = seconds > most ? round(most) : seconds;
 }
 
 static void list_extrapolations(unsigned beyond, struct deployment *out)
@@ -214,7 +225,7 @@ char *describe_exclusion(const struct recommended *recommended, const struct cho
     double seconds = recommended->application.seconds * choice->prediction.time;
     switch (choice->exclusion) {
     case EXCLUDED_FOR_CORES:
-        return xformat("a node has %.0f cores, and the layout takes %.0f", target->cores,
+        return xformat("a node has %.0f cores, and the layout takes %.0f", cores_allowed(target),
                        layout_cores_per_node(choice->layout));
     case EXCLUDED_FOR_NODES:
         return xformat("it allows %.0f nodes, and the layout takes %.0f",

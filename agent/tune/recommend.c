@@ -81,12 +81,30 @@ static void add_swept_node(const struct sweep *sweep, struct advisor *advisor)
     advisor->from = node;
 }
 
+/* The candidates stay in front. */
+static void admit_targets(const struct recommend_request *request, struct advisor *advisor)
+{
+    struct target *targets = advisor->known.items;
+    const char *from = advisor->from ? advisor->from->name : NULL;
+    size_t admitted = 0;
+    for (size_t i = 0; i < advisor->known.count && request->admit; i++) {
+        if (!request->admit(&targets[i], request->context) || i >= advisor->candidates)
+            continue;
+        struct target other = targets[admitted];
+        targets[admitted++] = targets[i];
+        targets[i] = other;
+    }
+    advisor->candidates = request->admit ? admitted : advisor->candidates;
+    advisor->from = target_find(&advisor->known, from);
+}
+
 static int choose_candidates(const struct recommend_request *request, struct recommended *out,
                              struct target_list *candidates, struct error *err)
 {
     struct advisor *advisor = &out->advisor;
     if (advisor->known.count == 0 && out->application.law)
         add_swept_node(&out->sweep, advisor);
+    admit_targets(request, advisor);
     *candidates = (struct target_list){advisor->known.items, advisor->candidates};
     if (request->target) {
         const struct target *only = advisor_find(advisor, request->target, err);

@@ -17,6 +17,9 @@ struct recommend_request {
     bool mpi;
     bool openmp;
     bool serial;
+    /* Optional. May tighten a target's limits, and says whether it is a candidate. */
+    bool (*admit)(struct target *target, const void *context);
+    const void *context;
 };
 
 struct recommend_request recommend_request_new(void);
@@ -37,3 +40,7 @@ struct recommended {
 int recommend(const struct settings *settings, const struct profile *profile,
               const struct recommend_request *request, struct recommended *out, struct error *err);
 void recommended_free(struct recommended *recommended);
+
+/* With margins: for a whole run's peak, and for its predicted time. */
+double memory_to_request(double peak_bytes);
+double time_to_request(double seconds, bool extrapolated);

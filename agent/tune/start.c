@@ -13,12 +13,15 @@
 int start_new(const char *image, const struct recipe *recipe, const char *launcher,
               struct start *start, struct error *err)
 {
-    wordexp_t words = {0};
     *start = (struct start){.image = image, .recipe = recipe};
     if (!image)
         launcher_split(&recipe->arguments, &start->launcher, &start->program);
-    if (!launcher)
-        return 0;
+    return launcher ? start_set_launcher(start, launcher, err) : 0;
+}
+
+int start_set_launcher(struct start *start, const char *launcher, struct error *err)
+{
+    wordexp_t words = {0};
     /* A shell would refuse bare braces. */
     AUTO_FREE char *half = text_replaced(launcher, "{", "\001");
     AUTO_FREE char *hidden = text_replaced(half, "}", "\002");

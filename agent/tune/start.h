@@ -17,6 +17,7 @@ struct start {
 /* A plain command's own launcher is used unless `launcher`, as a shell would split it, is given. */
 int start_new(const char *image, const struct recipe *recipe, const char *launcher,
               struct start *start, struct error *err);
+int start_set_launcher(struct start *start, const char *launcher, struct error *err);
 /* Gives it srun inside a job and mpirun elsewhere, unless it has a launcher. */
 int start_needs_launcher(struct start *start, struct error *err);
 void start_free(struct start *start);

@@ -16,6 +16,8 @@
 
 static double cores_per_node(const struct sweeper *s)
 {
+    if (s->remote_cores > 0)
+        return s->remote_cores;
     return (double)(s->timing.cpus->count ? s->timing.cpus->count : s->topology->usable.count);
 }
 
@@ -30,6 +32,7 @@ static uint64_t key_of(const struct sweeper *s, const struct sweep *sweep)
                  xformat("%s %s %g %g %g %g", s->start.recipe->directory,
                          s->timing.pattern ? s->timing.pattern : "", s->timing.total,
                          s->timing.pattern ? s->timing.seconds : 0, cores_per_node(s), s->nodes));
+    strings_inherit(&line.environment, "SLURM_JOB_PARTITION");
     for (size_t i = 0; i < s->tasks.count; i++)
         strings_take(&line.words, xformat("tasks %g", s->tasks.items[i]));
     for (size_t i = 0; i < s->threads.count; i++)
@@ -117,7 +120,7 @@ static int list_candidates(struct sweeper *s, struct candidates *all, struct err
         size_t count;
     } layouts = {0};
     if (!s->tasks.count)
-        fill_default(&s->tasks, s->start.launcher.count ? cores_per_node(s) * s->nodes : 1);
+        fill_default(&s->tasks, cores_per_node(s) * s->nodes);
     if (!s->threads.count)
         fill_default(&s->threads, cores_per_node(s));
     for (size_t t = 0; t < s->tasks.count; t++) {
@@ -146,12 +149,22 @@ static int begin(struct sweeper *s, const char *path, struct sweep *sweep, int *
     CLEANUP(profile_free) struct profile profile = {0};
     AUTO_FREE char *scratch = xformat("%s.profile", path);
     bool several = s->tasks.count && s->tasks.items[s->tasks.count - 1] > 1;
-    if ((several && start_needs_launcher(&s->start, err) < 0) ||
+    bool named = s->start.launcher.count > 0;
+    if (((several || s->remote_cores > 0) && start_needs_launcher(&s->start, err) < 0) ||
         take_profile(s, scratch, &profile, interrupt, err) < 0)
         return -1;
     if (!*interrupt && !s->tasks.count && profile.parallel.mpi == 1 &&
         start_needs_launcher(&s->start, err) < 0)
         return fail_context(err, "it uses MPI");
+    if (!s->tasks.count && !named && profile.parallel.mpi != 1)
+        *LIST_ADD(&s->tasks) = 1;
+    if (s->remote_cores > 0 && profile.host.cpu) {
+        s->remote_cores = fmin(s->remote_cores, profile.host.cores);
+        free(sweep->host);
+        free(sweep->cpu);
+        sweep->host = take_pointer(&profile.host.name);
+        sweep->cpu = take_pointer(&profile.host.cpu);
+    }
     sweep->id = store_new_id();
     sweep->profile = xstrdup(profile.id);
     sweep->measure = xstrdup(s->timing.pattern ? "progress" : "time");

@@ -14,7 +14,8 @@ struct sweeper {
     struct numbers tasks;
     struct numbers threads;
     struct strings bindings;
-    double nodes; /* that it may use */
+    double nodes;        /* that it may use */
+    double remote_cores; /* of each, if this host is not one of them; else 0 */
     bool afresh;
     void (*on_resume)(size_t runs);
     void (*on_run)(const struct candidate *candidate, const struct trial_outcome *outcome);

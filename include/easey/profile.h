@@ -38,6 +38,32 @@ struct recipe {
     double plain_http;
 };
 
+/* A Slurm job. Its times are in seconds since the epoch. */
+struct job {
+    char *id;
+    double restart;
+    char *name;
+    char *user;
+    double uid;
+    char *account;
+    char *partition;
+    char *node_list;
+    double nodes;
+    double array_id;
+    double array_task;
+    char *state;
+    double submitted;
+    double started;
+    double ended;
+    double queue_seconds;
+    struct strings dependencies;
+};
+
+struct job_list {
+    struct job *items;
+    size_t count;
+};
+
 struct host {
     char *name;
     char *arch;
@@ -125,12 +151,29 @@ struct balance {
     double rank_imbalance;
     double threads;
     double thread_imbalance;
+    double node_imbalance;
+};
+
+struct node_summary {
+    char *name;
+    char *class_name;
+    double busy_cores;
+    double working_cores; /* without those that spin */
+    double memory_share;
+    double peak_bytes;
+};
+
+struct node_list {
+    struct node_summary *items;
+    size_t count;
 };
 
 struct parallelism {
     double mpi; /* flags */
     double openmp;
     double nodes;
+    struct node_list by_node;
+    struct strings missing_nodes;
 };
 
 struct instruction_mix {
@@ -259,6 +302,7 @@ struct profile {
     char *id;
     struct subject subject;
     struct recipe launch;
+    struct job_list job; /* 0 or 1 */
     struct host host;
     struct run run;
     struct cpu_usage cpu;

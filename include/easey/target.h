@@ -1,7 +1,7 @@
 /* A kind of node, measured or declared. What is not known is NAN or NULL. */
 #pragma once
 
-#include <stddef.h>
+#include "easey/strings.h"
 
 #define TARGET_SCHEMA "easey-probe/target/1"
 
@@ -54,6 +54,12 @@ struct target {
     struct interconnect interconnect;
     double max_hours;
     char *partition;
+    char *account;
+    char *qos;
+    char *launcher;
+    struct strings setup;
+
+    double allowed_cores; /* if above zero, a job may have no more of a node; not in its file */
 };
 
 struct target_list {

@@ -33,6 +33,9 @@ struct choices {
     size_t count;
 };
 
+/* Of a node, for one job. */
+double cores_allowed(const struct target *target);
+
 /* Every layout worth a look on every target, the excluded too. Empty if memory runs out. */
 struct choices list_choices(const struct application *application, const struct target *from,
                             const struct target_list *targets, const struct goal *goal);

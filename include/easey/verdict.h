@@ -20,6 +20,10 @@ enum verdict_class {
 };
 
 const char *class_name(enum verdict_class class);
+/* CLASS_UNKNOWN if there is none of that name. */
+enum verdict_class class_named(const char *name);
+/* By the largest kind of waiting, if that outweighs the work; else by the share. */
+enum verdict_class class_of_time(const struct time_shares *time, double memory_share);
 /* For a payload that is mostly on a CPU. */
 enum verdict_class class_of_share(double memory_share);
 

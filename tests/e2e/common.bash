@@ -239,3 +239,8 @@ write_profile() {
         def cut_short: .run += {seconds: 3, ended: "stable", exit_code: null};
         '"${2:-.}" >"$1"
 }
+
+# expect_valid FORMAT: $output keeps to the published schema.
+expect_valid() {
+    /usr/bin/jsonschema "$ROOT/schemas/$1.json" <<<"$output"
+}

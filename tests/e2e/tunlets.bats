@@ -24,7 +24,7 @@ advice_for() {
     advice_for 'mpi | .balance = {ranks: 8, threads: 8} | .cpu += {cpus: 4, runqueue_seconds: 144000}'
     expect_json 'keys == ["oversubscription"]' '.[].tasks == 4'
     advice_for 'mpi | memory_bound | .balance = {ranks: 64, threads: 64} | .verdict.busy_cores = 64 | .cpu.cpus = 64'
-    expect_json 'keys == ["bandwidth"]' '.[] | .tasks == 20 and .binding == "spread"'
+    expect_json 'keys == ["bandwidth"]' '.[] | .tasks == 25 and .binding == "spread"'
     advice_for '.parallel.openmp = true | .balance += {threads: 4, thread_imbalance: 0.5} | .cpu.cpus = 4'
     expect_json 'keys == ["imbalance"]' '.[] | .environment == ["OMP_SCHEDULE=dynamic"] and .values.possible_speedup == 2'
     advice_for 'memory_bound | .verdict.bound = "latency" | .host.huge_pages = "madvise" | .memory.page_faults = 1e6'

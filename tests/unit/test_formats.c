@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "image/catalogue.h"
 #include "profile/training.h"
+#include "slurm/job_file.h"
+#include "slurm/merge.h"
+#include "slurm/routes.h"
+#include "slurm/spool.h"
 #include "store/policy.h"
 #include "store/runs.h"
 #include "store/store.h"
@@ -12,6 +16,7 @@
 #include "support.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -82,6 +87,30 @@ TEST(sweeps_and_policies)
     assert_success(sweep_read(FORMATS "sweep-1.json", &sweep, &err), &err);
     assert_true(sweeps_latest(&(struct settings){.store = FORMATS "store-1"}, &sweep.subject,
                               sweep.cpu, &found));
+}
+
+TEST(a_sites_settings_store_and_spool)
+{
+    struct slurm_config config = {
+        .store = "site", .spool = FORMATS "site-1", .routing = {"log", NULL, 2, 1}};
+    struct site site = {.config = &config};
+    CLEANUP(parts_free) struct parts parts = {0};
+    CLEANUP(strings_free) struct strings found = {0};
+    double counts[OUTCOMES];
+    size_t routes = 0;
+    assert_opens_whole(&slurm_config_record, FORMATS "slurm-1.json");
+    assert_opens_whole(&job_file_record, FORMATS "job-1.json");
+    copy(FORMATS "site-1", "site");
+    copy(FORMATS "part-1.json", "site");
+    parts_read("site", &parts, &found);
+    assert_int_equal(parts.count, 1);
+    site_list_profiles(&site, &found);
+    assert_opens_whole(&profile_record, found.items[0]);
+    AUTO_FREE char *table = routes_table(&site, &(struct partitions){0}, 0, &routes);
+    AUTO_FREE char *key = xformat("route 61001:%" PRIu64 " fast 2 ", route_hash("my solver"));
+    assert_contains(table, key);
+    spool_counts(&config, counts);
+    assert_true(counts[OUTCOME_PROFILED] >= 2);
 }
 
 TEST(a_tunlet)
@@ -163,6 +192,7 @@ TEST(an_image_cache)
     assert_contains(image.root, roots.items[0]);
 }
 
-RUN(CASE(sweeps_and_policies), CASE(a_tunlet), CASE(profiles_targets_and_models),
-    CASE(training_data), CASE(a_store_with_its_node_and_its_index_of_runs), CASE(an_image_cache),
+RUN(CASE(a_sites_settings_store_and_spool), CASE(sweeps_and_policies), CASE(a_tunlet),
+    CASE(profiles_targets_and_models), CASE(training_data),
+    CASE(a_store_with_its_node_and_its_index_of_runs), CASE(an_image_cache),
     CASE(settings_and_a_table_of_libraries))

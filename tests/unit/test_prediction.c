@@ -36,10 +36,10 @@ TEST(memory_bound_work_stops_gaining_where_the_bandwidth_ends)
 {
     struct application streaming = serial(0.8);
     struct application computing = serial(0.05);
-    assert_between(saturating_cores(&streaming.work, &node, &node, 1), 16, 18);
+    assert_between(saturating_cores(&streaming.work, &node, &node, 1), 20, 22);
     assert_true(isinf(saturating_cores(&computing.work, &node, &node, 1)));
-    assert_true(time_of(&streaming, &node, 1, 64) > 0.98 * time_of(&streaming, &node, 1, 16));
-    assert_true(time_of(&streaming, &node, 4, 64) < time_of(&streaming, &node, 1, 64) / 3);
+    assert_true(time_of(&streaming, &node, 1, 64) > 0.98 * time_of(&streaming, &node, 1, 20));
+    assert_true(time_of(&streaming, &node, 4, 64) < time_of(&streaming, &node, 1, 64) / 2.5);
     assert_true(time_of(&computing, &node, 1, 64) < time_of(&computing, &node, 1, 16) / 2);
 }
 

@@ -1,0 +1,22 @@
+/* Sends JSON to a server, with a token from a file, time-outs and retries. */
+#pragma once
+
+#include "base/files.h"
+
+#include <stdbool.h>
+
+struct post_options {
+    const char *url;
+    const char *token_file; /* these two may be NULL */
+    const char *ca_file;
+    double seconds; /* for each try */
+    int tries;
+    bool plain_http;  /* lets a token go unencrypted beyond loopback */
+    bool submits_job; /* to slurmrestd: it has its own header, and must not get a request twice */
+};
+
+/* Fails now if the address or the token would later. */
+int post_check(const struct post_options *options, struct error *err);
+/* `answer` gets the body of the last response, even after an error. */
+int post_json(const struct post_options *options, const char *json, struct buffer *answer,
+              struct error *err);

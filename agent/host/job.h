@@ -1,0 +1,23 @@
+/* What a Slurm job shows of itself on a node: its cgroup and its variables. */
+#pragma once
+
+#include "easey/profile.h"
+#include "host/scope.h"
+
+struct job_name {
+    const char *id;
+    const char *sluid; /* these two may be NULL */
+    const char *node;
+};
+
+/* `proc` is "/proc", or a recorded copy. NULL if it has none, as before its first step. */
+char *job_find_cgroup(const char *proc, const struct job_name *name);
+/* Joins the processes of its steps, without Slurm's own. */
+int job_scope(const char *cgroup, struct scope *scope, struct error *err);
+
+/* Fills in what the variables say, and `job` does not have yet. */
+void job_read_variables(const struct strings *variables, struct job *job);
+/* What it asked for on this node, or NAN. */
+double job_requested_bytes(const struct strings *variables);
+/* Adds the ids in "afterok:12:13,afterany:14". */
+void job_add_dependencies(const char *text, struct strings *ids);

@@ -1,0 +1,118 @@
+#include "host/job.h"
+
+#include "base/alloc.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Slices can nest. */
+#define MAX_SLICE_DEPTH 4
+
+static char *existing(char *path)
+{
+    if (access(path, F_OK) < 0)
+        free_pointer(&path);
+    return path;
+}
+
+/* A host that runs several slurmd has their names in their cgroups' names. */
+static bool is_for_node(const char *name, const char *plain, const char *with_node,
+                        const char *node)
+{
+    AUTO_FREE char *pattern = text_replaced(with_node, "NODE", node ? node : "*");
+    return text_is(name, plain) || fnmatch(pattern, name, 0) == 0;
+}
+
+/* A SLUID says nothing of the job's id, but the title of its slurmstepd does. */
+static bool has_step_of(const char *proc, const char *directory, const char *id)
+{
+    CLEANUP(strings_free) struct strings steps = {0};
+    AUTO_FREE char *title = xformat("slurmstepd: [%s.", id);
+    dir_list(AT_FDCWD, directory, &steps);
+    for (size_t i = 0; i < steps.count; i++) {
+        AUTO_FREE char *members = xformat("%s/%s/slurm/cgroup.procs", directory, steps.items[i]);
+        AUTO_FREE char *path =
+            xformat("%s/%.0f/cmdline", proc, file_peek_number(AT_FDCWD, members, ""));
+        AUTO_FREE char *command = file_peek(AT_FDCWD, path);
+        if (text_after(command, title))
+            return true;
+    }
+    return false;
+}
+
+static char *find_in_scope(const char *proc, const char *scope, const struct job_name *name)
+{
+    CLEANUP(strings_free) struct strings jobs = {0};
+    char *found = existing(xformat("%s/job_%s", scope, name->id));
+    if (found || name->sluid)
+        return found ? found : existing(xformat("%s/%s", scope, name->sluid));
+    dir_list(AT_FDCWD, scope, &jobs);
+    for (size_t i = 0; i < jobs.count; i++) {
+        AUTO_FREE char *path = xformat("%s/%s", scope, jobs.items[i]);
+        if (jobs.items[i][0] == 's' && strlen(jobs.items[i]) == 14 &&
+            (text_is(jobs.items[i], name->id) || has_step_of(proc, path, name->id)))
+            return take_pointer(&path);
+    }
+    return NULL;
+}
+
+static char *find_by_user(const char *directory, const char *id)
+{
+    CLEANUP(strings_free) struct strings users = {0};
+    char *found = NULL;
+    dir_list(AT_FDCWD, directory, &users);
+    for (size_t i = 0; i < users.count && !found; i++)
+        if (text_after(users.items[i], "uid_"))
+            found = existing(xformat("%s/%s/job_%s", directory, users.items[i], id));
+    return found;
+}
+
+static char *search(const char *proc, const char *directory, const struct job_name *name, int depth)
+{
+    CLEANUP(strings_free) struct strings names = {0};
+    char *found = NULL;
+    dir_list(AT_FDCWD, directory, &names);
+    for (size_t i = 0; i < names.count && !found; i++) {
+        const char *entry = names.items[i];
+        AUTO_FREE char *path = xformat("%s/%s", directory, entry);
+        if (is_for_node(entry, "slurmstepd.scope", "NODE_slurmstepd.scope", name->node))
+            found = find_in_scope(proc, path, name);
+        else if (depth == 0 && is_for_node(entry, "slurm", "slurm_NODE", name->node))
+            found = find_by_user(path, name->id);
+        /* Users can make cgroups of any name in their own slice. */
+        else if (depth < MAX_SLICE_DEPTH && text_ends_with(entry, ".slice") &&
+                 !text_is(entry, "user.slice"))
+            found = search(proc, path, name, depth + 1);
+    }
+    return found;
+}
+
+char *job_find_cgroup(const char *proc, const struct job_name *name)
+{
+    static const char *const controllers[] = {"",       "freezer", "cpuset",
+                                              "memory", "cpuacct", "devices"};
+    AUTO_FREE char *self = xformat("%s/self", proc);
+    char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(controllers) && !found; i++) {
+        CLEANUP(cgroup_home_free) struct cgroup_home tree = {0};
+        struct error ignored;
+        if (cgroup_find_controller(self, controllers[i], &tree, &ignored) == 0)
+            found = search(proc, tree.mount_point, name, 0);
+    }
+    return found;
+}
+
+int job_scope(const char *cgroup, struct scope *scope, struct error *err)
+{
+    if (scope_of_cgroup(cgroup, scope, err) < 0)
+        return -1;
+    scope->of_job = true;
+    scope->in_v2_tree = scope->unified;
+    scope->unified = false;
+    return scope_is_empty(scope) ? fail(err, "the job has no step on this node just now") : 0;
+}

@@ -1,0 +1,30 @@
+/* Makes one profile of several: of the windows of a job on a node, and of its nodes. */
+#pragma once
+
+#include "easey/regression.h"
+#include "profile/profile.h"
+
+enum combining {
+    ONE_AFTER_ANOTHER,
+    SIDE_BY_SIDE,
+};
+
+/* Starts zeroed, with an initialised profile. */
+struct combination {
+    struct profile profile;
+    double weight;        /* of all that had a verdict */
+    double memory_weight; /* of all that had a memory_share */
+};
+
+/* Takes what it keeps from `more`. Sets all but the reasons, the timeline and the advice. */
+void combination_add(struct combination *all, struct profile *more, double weight,
+                     enum combining how);
+/* Gives the reasons for the combined verdict. */
+void combination_explain(struct combination *all, const struct regression *model);
+
+/* Adds a stretch to the timeline, which keeps its size by merging, and derives the phases anew. */
+void profile_add_stretch(struct profile *profile, struct phase stretch);
+/* Adds to `parallel.by_node`, and updates the number of nodes and their imbalance. */
+void profile_add_node(struct profile *profile, const char *name, const struct profile *part);
+/* Lists those of `nodes` that were not added. */
+void profile_name_missing(struct profile *profile, const struct strings *nodes);

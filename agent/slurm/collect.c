@@ -1,0 +1,220 @@
+#include "slurm/collect.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "probe/advice.h"
+#include "slurm/merge.h"
+#include "slurm/routes.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DAY_SECONDS 86400.0
+/* Beside the parts of a job that was merged without some, so that a late one can still join them.
+ * It holds their number, and the id that the profile then keeps. */
+#define MERGED_MARK "merged"
+#define SAME_START_SECONDS 600
+
+#define SAME(member, ...) FIELD(collected, member, #member, __VA_ARGS__)
+static const struct field collected_fields[] = {
+    SAME(merged, FIELD_COUNT),   SAME(incomplete, FIELD_COUNT), SAME(waiting, FIELD_COUNT),
+    SAME(empty, FIELD_COUNT),    SAME(pruned, FIELD_COUNT),     SAME(routes, FIELD_COUNT),
+    SAME(warnings, FIELD_TEXTS),
+};
+const struct record collected_record = {RECORD_OF(collected, collected_fields)};
+
+struct collector_run {
+    struct site site;
+    double patience_seconds;
+    struct advisor advisor;
+    struct model_file model;
+    struct partitions partitions;
+    struct job_list known;
+    struct map known_by_id;
+    bool slurm_answered;
+    struct strings finished; /* directories to remove, once all is on disk */
+    struct collected *out;
+};
+
+static void warn(struct collector_run *run, const char *text)
+{
+    if (!strings_has(&run->out->warnings, text))
+        strings_add(&run->out->warnings, text);
+}
+
+/* Slurm knows only the latest attempt of a job that was requeued, and reuses ids in the end. */
+static struct job *find_known(struct collector_run *run, struct job *seen)
+{
+    struct job *known = map_get(&run->known_by_id, map_key(0, seen->id));
+    if (!known || (isnan(known->restart) ? fabs(known->started - seen->started) < SAME_START_SECONDS
+                                         : known->restart == seen->restart))
+        return known;
+    if (known->submitted <= seen->started || known->restart > seen->restart)
+        seen->state = xstrdup("REQUEUED");
+    return NULL;
+}
+
+static int save(struct collector_run *run, struct profile *profile, struct error *err)
+{
+    bool readable = false;
+    if (!(profile->run.samples >= 0)) {
+        run->out->empty++;
+        return 0;
+    }
+    advisor_locate(&run->advisor, &profile->host, profile->job.items->partition);
+    advise(&run->advisor, profile);
+    if (site_save_profile(&run->site, profile, &readable, err) < 0 ||
+        routes_vote(&run->site, profile, &run->partitions, err) < 0)
+        return -1;
+    if (!readable)
+        warn(run, "users cannot read their profiles, since the store takes neither POSIX access "
+                  "lists nor a change of owner");
+    run->out->merged++;
+    run->out->incomplete += profile->parallel.missing_nodes.count > 0;
+    return 0;
+}
+
+static int collect_job(struct collector_run *run, const char *directory, struct error *err)
+{
+    CLEANUP(parts_free) struct parts parts = {0};
+    CLEANUP(strings_free) struct strings nodes = {0};
+    CLEANUP(profile_free) struct profile profile = {0};
+    AUTO_FREE char *mark = xformat("%s/" MERGED_MARK, directory);
+    AUTO_FREE char *merged = file_peek(AT_FDCWD, mark);
+    size_t problems = run->out->warnings.count;
+    double quiet_seconds = epoch_seconds() - parts_read(directory, &parts, &run->out->warnings);
+    bool damaged = run->out->warnings.count > problems;
+    if (!parts.count || text_number_after(merged, "") == (double)parts.count) {
+        struct stat status;
+        double days = damaged ? run->site.config->keep_days : 1;
+        if (stat(directory, &status) == 0 &&
+            epoch_seconds() - (double)status.st_mtime > days * DAY_SECONDS)
+            strings_add(&run->finished, directory);
+        return 0;
+    }
+    struct job *seen = parts.items->job.items;
+    struct job *known = find_known(run, seen);
+    const char *list = known && known->node_list ? known->node_list : seen->node_list;
+    if (list && ask_node_names(list, &nodes, err) < 0)
+        warn(run, err->text);
+    bool complete = !damaged && (double)parts.count >= fmax((double)nodes.count, seen->nodes);
+    if ((known && job_is_active(known)) ||
+        (!(complete && run->slurm_answered) && quiet_seconds < run->patience_seconds)) {
+        run->out->waiting++;
+        return 0;
+    }
+    size_t count = parts.count;
+    parts_merge(&parts, known, &nodes, &run->model.regression, &profile);
+    const char *earlier_id = strchr(merged, ' ');
+    if (earlier_id && !strchr(earlier_id, '/')) {
+        free(profile.id);
+        profile.id = xstrdup(earlier_id + 1);
+    }
+    AUTO_FREE char *note = xformat("%zu %s", count, profile.id);
+    if (save(run, &profile, err) < 0)
+        return -1;
+    if (complete)
+        strings_add(&run->finished, directory);
+    return complete ? 0 : file_replace(mark, note, err);
+}
+
+static void ask_slurm(struct collector_run *run, const struct strings *names)
+{
+    CLEANUP(strings_free) struct strings ids = {0};
+    struct error err;
+    for (size_t i = 0; i < names->count; i++)
+        if (strspn(names->items[i], "0123456789"))
+            strings_take(&ids, xstrndup(names->items[i], strspn(names->items[i], "0123456789")));
+    run->slurm_answered =
+        ask_partitions(&run->partitions, &err) == 0 && ask_jobs(&ids, &run->known, &err) == 0;
+    if (!run->slurm_answered)
+        warn(run, err.text);
+    for (size_t i = 0; i < run->known.count; i++)
+        map_put(&run->known_by_id, map_key(0, run->known.items[i].id), &run->known.items[i]);
+}
+
+static int oldest_first(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+static int collect_all(struct collector_run *run, char **table, struct error *err)
+{
+    const struct slurm_config *config = run->site.config;
+    AUTO_FREE char *parts = xformat("%s/parts", config->store);
+    AUTO_FREE char *lock_path = xformat("%s/collect.lock", config->store);
+    CLEANUP(strings_free) struct strings names = {0};
+    AUTO_CLOSE int lock = file_lock(lock_path, LOCK_EX | LOCK_NB, err);
+    if (lock < 0)
+        return err->number == EWOULDBLOCK ? fail(err, "another \"slurm collect\" is still at work")
+                                          : -1;
+    dir_list(AT_FDCWD, parts, &names);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, oldest_first);
+    ask_slurm(run, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *directory = xformat("%s/%s", parts, names.items[i]);
+        if (collect_job(run, directory, err) < 0)
+            return -1;
+    }
+    if (run->out->merged > 0 && syncfs(lock) < 0)
+        return fail_errno(err, "cannot write to %s", config->store);
+    for (size_t i = 0; i < run->finished.count; i++)
+        tree_remove(AT_FDCWD, run->finished.items[i]);
+    double before = epoch_seconds() - config->keep_days * DAY_SECONDS;
+    size_t routes = 0;
+    run->out->pruned = (double)site_prune(&run->site, before);
+    *table = routes_table(&run->site, &run->partitions, before, &routes);
+    run->out->routes = (double)routes;
+    return 0;
+}
+
+/* Its directory is the store's user's or root's, and so is written as that one. */
+static int write_table(struct collector_run *run, const char *table, struct error *err)
+{
+    const char *path = run->site.config->routing.table;
+    AUTO_FREE char *copy = xstrdup(path);
+    const char *directory = dirname(copy);
+    struct stat status;
+    if (stat(directory, &status) < 0 || status.st_uid != run->site.uid)
+        site_leave(&run->site);
+    return trusted_directory(directory, run->site.switched ? run->site.uid : geteuid(), 0755, err) <
+                   0
+               ? -1
+               : file_replace(path, table, err);
+}
+
+int collect(const struct slurm_config *config, const struct settings *settings,
+            double patience_seconds, struct collected *out, struct error *err)
+{
+    struct collector_run run = {.patience_seconds = patience_seconds, .out = out};
+    AUTO_FREE char *table = NULL;
+    mode_t mask = umask(022);
+    int result = advisor_load(settings, NULL, &(struct host){0}, &run.advisor, err) < 0 ||
+                         model_load(settings->model, &run.model, err) < 0 ||
+                         site_enter(config, true, &run.site, err) < 0 ||
+                         collect_all(&run, &table, err) < 0
+                     ? -1
+                     : 0;
+    /* Without the partitions, nothing could be routed; the last table is better. */
+    if (result == 0 && run.partitions.count)
+        result = write_table(&run, table, err);
+    umask(mask);
+    site_leave(&run.site);
+    advisor_free(&run.advisor);
+    model_free(&run.model);
+    partitions_free(&run.partitions);
+    for (size_t i = 0; i < run.known.count; i++)
+        record_free(&job_record, &run.known.items[i]);
+    free(run.known.items);
+    map_clear(&run.known_by_id, NULL);
+    strings_free(&run.finished);
+    return result;
+}

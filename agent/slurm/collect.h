@@ -1,0 +1,21 @@
+/* Merges the jobs that have ended, rebuilds the routing table, and applies retention. */
+#pragma once
+
+#include "slurm/config.h"
+
+struct collected {
+    double merged;
+    double incomplete; /* of those */
+    double waiting;
+    double empty;
+    double pruned;
+    double routes;
+    struct strings warnings;
+};
+
+extern const struct record collected_record;
+
+/* A job that lacks parts is merged once none has come for `patience_seconds`. `out` starts zeroed.
+ */
+int collect(const struct slurm_config *config, const struct settings *settings,
+            double patience_seconds, struct collected *out, struct error *err);

@@ -1,0 +1,10 @@
+/* Moves parts from a node's spool to the site's store, and posts them. What fails stays for next
+ * time. */
+#pragma once
+
+#include "slurm/config.h"
+
+/* Unless `wait` is set, it does nothing while another is at it. A file server that hangs ends the
+ * process. */
+int deliver(const struct slurm_config *config, bool wait, size_t *delivered, struct error *err);
+size_t deliveries_waiting(const struct slurm_config *config);

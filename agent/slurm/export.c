@@ -1,0 +1,106 @@
+#include "slurm/export.h"
+
+#include "base/program.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A profile that does not say how it was started has at least its whole command. */
+static int find_recipe(const struct profile *profile, const struct strings *command,
+                       struct recipe *recipe, struct strings *notes, struct error *err)
+{
+    const struct strings *whole = &profile->subject.command;
+    if (profile->run.attached == 1 && !command->count)
+        return fail_input(
+            err,
+            "the profile is of something that was running already, so its start is not known; give "
+            "the command after --");
+    if (!recipe->directory) {
+        recipe->directory = getcwd(NULL, 0);
+        size_t skipped = profile->subject.image && whole->count ? 1 : 0;
+        recipe->entrypoint = xstrdup(skipped ? whole->items[0] : NULL);
+        strings_add_all(&recipe->arguments,
+                        &(struct strings){whole->items + skipped, whole->count - skipped});
+        strings_add(
+            notes, "The profile does not say with which directories and variables it was started.");
+    }
+    if (command->count) {
+        strings_free(&recipe->arguments);
+        strings_add_all(&recipe->arguments, command);
+    }
+    /* What was only hidden from a run that would be cut short is real now. */
+    for (size_t i = 0; i < recipe->mounts.count; i++)
+        if (text_ends_with(recipe->mounts.items[i], ":scratch"))
+            memcpy(strrchr(recipe->mounts.items[i], ':'), ":rw", sizeof ":rw");
+    if (!recipe->directory || (!profile->subject.image && !recipe->arguments.count))
+        return fail_input(err,
+                          "the profile has no command or directory; give the command after --");
+    return 0;
+}
+
+static void settle_variables(const struct strings *given, struct recipe *recipe,
+                             struct batch_job *job)
+{
+    CLEANUP(strings_free) struct strings named = recipe->variables;
+    recipe->variables = (struct strings){0};
+    for (size_t i = 0; i < named.count; i++) {
+        const char *name = named.items[i];
+        if (text_is(name, "OMP_NUM_THREADS") || strings_lookup(given, name) ||
+            fnmatch("[A-Za-z_]*([A-Za-z0-9_])", name, FNM_EXTMATCH) != 0)
+            continue;
+        strings_add(&recipe->variables, name);
+        strings_take(
+            &job->lines,
+            xformat(": \"${%s?was set for the profile, so set it for the job too}\"", name));
+        strings_take(&job->notes, xformat("Profiles keep no values, so set %s when you submit it, "
+                                          "or export with -e %s=VALUE.",
+                                          name, name));
+    }
+    strings_add_all(&recipe->variables, given);
+}
+
+static char *name_for(const struct profile *profile, const struct start *start)
+{
+    if (profile->job.count && profile->job.items->name)
+        return xstrdup(profile->job.items->name);
+    const char *path = start->image ? profile->subject.image : start->program.items[0];
+    const char *last = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    return xstrndup(last, strcspn(last, ":@"));
+}
+
+int export_job(const struct settings *settings, const struct profile *profile,
+               const struct batch_request *request, const struct strings *variables,
+               const struct strings *command, struct batch_plan *plan, struct error *err)
+{
+    CLEANUP(profile_free) struct profile copy = {0};
+    CLEANUP(start_free) struct start start = {0};
+    CLEANUP(strings_free) struct strings front = {0};
+    struct recipe *recipe = &copy.launch;
+    struct batch_job *job = &plan->job;
+    AUTO_FREE char *image =
+        profile->subject.image ? batch_pinned_image(profile->subject.image, profile->subject.digest)
+                               : NULL;
+    char *line = NULL;
+    record_copy(&profile_record, profile, &copy);
+    if (batch_choose(settings, profile, request, plan, err) < 0 ||
+        find_recipe(profile, command, recipe, &job->notes, err) < 0)
+        return -1;
+    settle_variables(variables, recipe, job);
+    if (image) {
+        strings_take(&front, program_self());
+        strings_add(&front, "launch");
+    }
+    if (start_new(image, recipe, NULL, &start, err) < 0)
+        return -1;
+    start.runtime = profile->run.runtime;
+    if (batch_line(plan, request, &start, &front, false, &line, err) < 0)
+        return -1;
+    strings_take(&job->lines, line);
+    job->name = request->name ? xstrdup(request->name) : name_for(profile, &start);
+    const char *inner = image ? NULL : recipe->workdir;
+    job->directory = inner && inner[0] != '/' ? xformat("%s/%s", recipe->directory, inner)
+                                              : xstrdup(inner ? inner : recipe->directory);
+    return 0;
+}

@@ -1,0 +1,9 @@
+/* Finds a profile in the user's store or the site's. */
+#pragma once
+
+#include "profile/profile.h"
+#include "store/settings.h"
+
+/* `name` is a file, a stored id, or "job:ID". `profile` must be freed even after an error. */
+int find_profile(const struct settings *settings, const char *name, struct profile *profile,
+                 struct error *err);

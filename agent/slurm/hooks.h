@@ -1,0 +1,5 @@
+/* The prolog and the epilog. Both return at once, and leave their work to a detached process. */
+#pragma once
+
+void hook_prolog(void);
+void hook_epilog(void);

@@ -1,0 +1,19 @@
+/* Which partition suits each user's job name, and the table in which job_submit.lua looks that up.
+ */
+#pragma once
+
+#include "slurm/ask.h"
+#include "slurm/site.h"
+
+#include <stdint.h>
+
+extern const struct record votes_record;
+
+/* As slurm/job_submit.lua computes it. */
+uint64_t route_hash(const char *name);
+/* Remembers what one job's profile says. */
+int routes_vote(const struct site *site, const struct profile *profile,
+                const struct partitions *partitions, struct error *err);
+/* Gives the table's text, and forgets votes from before a time. */
+char *routes_table(const struct site *site, const struct partitions *partitions,
+                   double before_epoch_seconds, size_t *routes);

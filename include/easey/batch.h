@@ -1,0 +1,31 @@
+/* A job as any scheduler could take it. What is not asked for is NULL or NAN. */
+#pragma once
+
+#include "easey/strings.h"
+
+#define BATCH_SCHEMA "easey-probe/batch/1"
+
+struct batch_job {
+    char *profile;
+    char *class_name;
+    char *target;
+    double speedup;
+
+    char *name; /* any text */
+    char *directory;
+    char *partition; /* these three are plain words */
+    char *account;
+    char *qos;
+    double nodes;
+    double tasks_per_node;
+    double threads;
+    double gpus; /* these three for each node */
+    double memory_bytes;
+    double all_memory;
+    double exclusive;
+    double time_limit_seconds;
+
+    struct strings setup; /* lines for bash, as the user gave them */
+    struct strings lines; /* lines for bash, with all text quoted */
+    struct strings notes;
+};

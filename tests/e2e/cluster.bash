@@ -1,0 +1,134 @@
+# A real Slurm for a whole file of tests, in namespaces of its own. It has the nodes n1 and n2 of two cores
+# each, the partitions "main" (both), "fast" (n2) and "closed", the users alice and bob, and the hooks
+# as they are installed. Its /srv, /etc, /var/spool and /var/lib are srv, etc, spool and lib in $CLUSTER.
+# shellcheck disable=SC2154,SC2034 # bats and common.bash set some variables, and the suites use others
+
+CLUSTER=$BATS_FILE_TMPDIR/cluster
+SITE=$CLUSTER/etc/easey-probe
+SPOOL=$CLUSTER/spool/easey-probe
+HOOKS=/srv/easey/share/easey-probe/slurm
+
+write_slurm_conf() {
+    cat >"$CLUSTER/etc/slurm/slurm.conf" <<CONF
+ClusterName=test
+SlurmctldHost=head
+SlurmUser=root
+AuthInfo=cred_expire=5
+AuthAltTypes=auth/jwt
+AuthAltParameters=jwt_key=/srv/munge.key
+StateSaveLocation=/var/spool/slurmctld
+SlurmdSpoolDir=/var/spool/slurmd.%n
+SlurmdPidFile=/run/slurmd.%n.pid
+SlurmctldPidFile=/run/slurmctld.pid
+SlurmctldLogFile=/srv/log/slurmctld
+SlurmdLogFile=/srv/log/slurmd.%n
+ProctrackType=proctrack/cgroup
+TaskPlugin=task/none
+MpiDefault=pmi2
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+DefMemPerCPU=1500
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
+SlurmdParameters=config_overrides
+PropagateResourceLimits=NONE
+EnforcePartLimits=ALL
+MinJobAge=3600
+KillWait=3
+PrologFlags=Alloc
+Prolog=$HOOKS/prolog
+Epilog=$HOOKS/epilog
+JobSubmitPlugins=lua
+NodeName=n[1-2] NodeHostname=head NodeAddr=127.0.1.1 Port=[17001-17002] CPUs=2 CoresPerSocket=2 RealMemory=4000
+PartitionName=main Nodes=n[1-2] Default=YES MaxTime=60
+PartitionName=fast Nodes=n2 MaxTime=120
+PartitionName=closed Nodes=n1 AllowGroups=bob
+CONF
+    echo CgroupPlugin=cgroup/v1 >"$CLUSTER/etc/slurm/cgroup.conf"
+}
+
+add_cluster_user() {
+    echo "$1:x:$2:$2::/srv/$1:/bin/bash" >>"$CLUSTER/etc/passwd"
+    echo "$1:x:$2:" >>"$CLUSTER/etc/group"
+    install -d -o "$2" -g "$2" "$CLUSTER/srv/$1"
+}
+
+start_cluster() {
+    needs_root
+    local freezer
+    freezer=$(findmnt -n -t cgroup -O freezer -o TARGET | head -n 1)
+    [[ $freezer ]] || skip_outside_ci "needs the cgroup v1 freezer, for Slurm 22.05"
+    mktemp -d "$freezer$(sed -n 's/^[0-9]*:freezer://p' /proc/self/cgroup)/easey-test.XXXXXX" >"$BATS_FILE_TMPDIR/freezer"
+
+    install -d "$CLUSTER"/{srv/log,spool/slurmctld,lib,dev}
+    cp -a /etc "$CLUSTER/etc"
+    rm -rf "$SITE" "$CLUSTER"/etc/{slurm,hosts}
+    install -d "$SITE/targets" "$CLUSTER/etc/slurm"
+    printf '127.0.0.1 localhost\n127.0.1.1 head\n' >"$CLUSTER/etc/hosts"
+    add_cluster_user alice 61001
+    add_cluster_user bob 61002
+    add_cluster_user easey 61003
+    install -d -o 61003 "$CLUSTER/srv/site"
+    (umask 077 && head -c 64 /dev/urandom >"$CLUSTER/srv/munge.key")
+    DESTDIR=$CLUSTER cmake --install "$BUILD" --prefix /srv/easey >/dev/null
+    install "$PAYLOAD" "$KERNEL" "$BUILD"/tests/{solver,solver-mpi,canned-http} "$CLUSTER/srv/easey/bin"
+    sed 's/reread_seconds = 10/reread_seconds = 0/' "$CLUSTER$HOOKS/job_submit.lua" >"$CLUSTER/etc/slurm/job_submit.lua"
+    write_slurm_conf
+    configure_site
+
+    # shellcheck disable=SC2016 # for the inner shell
+    env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$(<"$BATS_FILE_TMPDIR/freezer")" \
+        unshare --pid --fork --kill-child --mount-proc --mount --net --uts --ipc --cgroup \
+        "$ROOT/tests/e2e/cluster" "$CLUSTER" &>"$CLUSTER/log" </dev/null 3>&- &
+    echo $! >"$CLUSTER/pid"
+    disown
+    if ! wait_until test -e "$CLUSTER/ready" || ! wait_until cluster_is_idle; then
+        tail "$CLUSTER/log" "$CLUSTER"/srv/log/* >&2
+        return 1
+    fi
+}
+
+stop_cluster() {
+    [[ -f $CLUSTER/pid ]] && kill -9 "$(<"$CLUSTER/pid")"
+    [[ ! -f $BATS_FILE_TMPDIR/freezer ]] || wait_until find "$(<"$BATS_FILE_TMPDIR/freezer")" -depth -type d -delete 2>/dev/null
+}
+
+# configure_site [MORE_JSON]
+configure_site() {
+    echo "{\"store\": \"/srv/site\", \"store_user\": \"easey\", \"window_seconds\": 1 ${1:+, $1}}" >"$SITE/slurm.json"
+}
+
+# as USER COMMAND...: on the login node, in that user's home.
+as() {
+    local home=/srv/$1 first
+    [[ $1 != root ]] || home=/srv
+    first=$(pgrep -P "$(<"$CLUSTER/pid")")
+    nsenter --target "$first" --pid --mount --net --uts --ipc setpriv --reuid "$1" --regid "$1" --init-groups \
+        env -i -C "$home" HOME="$home" USER="$1" PATH=/srv/easey/bin:/usr/sbin:/usr/bin:/sbin:/bin "${@:2}" 3>&-
+}
+
+# json_as USER ARGUMENT...: the probe's JSON lands in $output.
+json_as() {
+    run --separate-stderr as "$1" easey-probe "$2" --json - "${@:3}"
+}
+
+cluster_is_idle() {
+    [[ $(as root sinfo -h -N -p main -o %t 2>/dev/null) == $'idle\nidle' && -z $(as root squeue -h) ]]
+}
+
+hooks_are_done() {
+    cluster_is_idle && ! as root pgrep -f 'easey-probe slurm' >/dev/null
+}
+
+job_state_is() {
+    [[ $(as root squeue -h -t all -j "$1" -o %T | sort -u) == "$2" ]]
+}
+
+# Each test starts with no job, no watcher and the usual settings.
+reset_cluster() {
+    common_setup
+    as root scancel --user alice
+    as root scancel --user bob
+    rm -f "$SITE"/{off,site-prolog} "$SITE"/targets/*
+    configure_site
+    wait_until hooks_are_done
+}

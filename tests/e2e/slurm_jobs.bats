@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# A user's side of a real Slurm, with the hooks switched off: srun, --partition, export and submit.
+# shellcheck disable=SC2154,SC2016 # bats sets $stderr; the quoted scripts are for other shells
+load common
+load cluster
+
+setup_file() {
+    start_cluster
+    touch "$SITE/off"
+    cd "$CLUSTER/srv" || return
+    "$ROOT/scripts/make-image" solver:1 "$BUILD/tests/solver-mpi"
+    make_root tools
+    umoci insert --rootless --image solver:1 tools /
+    chmod -R a+rX solver
+}
+
+teardown_file() {
+    stop_cluster
+}
+
+setup() {
+    common_setup
+    ALICE=$CLUSTER/srv/alice
+    AWKWARD=$'it\'s "x"\n#SBATCH --hold\n$(touch made) `touch made`'
+    as root scancel --user alice
+    wait_until cluster_is_idle
+}
+
+rate_partitions() {
+    rm -rf "$ALICE/.local/state/easey-probe/targets"
+    write_target "$SITE/targets/main.json" main 10 10 '"partition": "main", "memory_bytes": 64e9'
+    write_target "$SITE/targets/fast.json" fast 12 10 '"partition": "fast", "account": "physics", "setup": ["export SITE=set"]'
+}
+
+@test "srun easey-probe exec gives one merged profile, with no hooks and no root" {
+    run -0 --separate-stderr as alice srun -N 2 easey-probe exec --duration 2 --json - -- payload spin
+    expect_json '.run.backend == "perf" and .verdict.class == "cpu"' '.parallel.by_node | map(.name) == ["n1", "n2"]'
+    local profile=$output
+    json_as alice report --job "$(jq -r .subject.job <<<"$profile")"
+    [[ $output == "$profile" ]]
+}
+
+@test "calibrate, run and sweep do their work as jobs" {
+    json_as alice calibrate --partition fast
+    expect_json '.name == "fast" and .partition == "fast" and .source == "measured" and .max_hours == 2'
+    run -2 as alice easey-probe calibrate --partition main,absent
+    json_as alice run --partition fast oci:/srv/solver -- compute 100000
+    expect_status 0
+    expect_json '.job.partition == "fast" and .recommendation.from == "fast" and .verdict.class == "cpu"'
+    [[ $(grep -c ^Verdict <<<"$stderr") == 1 ]]
+    run -127 as alice easey-probe exec --partition fast -- absent
+    json_as alice sweep --partition main --nodes 2 --tasks 1,4 --threads 1 --bind none --repeats 1 --exhaustive -- \
+        sh -c 'echo $SLURMD_NODENAME >>swept; sleep 0.2'
+    expect_json '.layouts | map([.nodes, .tasks, .state]) == [[1, 1, "measured"], [2, 4, "measured"]]'
+    [[ $(sort -u "$ALICE/swept" | xargs) == "n1 n2" ]]
+}
+
+@test "sbatch runs an exported container on its real directory, within the partition's limits" {
+    rate_partitions
+    as alice mkdir "$AWKWARD"
+    as alice easey-probe run --partition main --json p.json --duration 1.5 --input "$AWKWARD" -e GIVEN=1 --entrypoint sh oci:/srv/solver -- \
+        -c 'echo "$0 $GIVEN" >>out; payload spin 2500' "$AWKWARD" &>/dev/null
+    [[ ! -e $ALICE/$AWKWARD/out ]]
+    run -0 --separate-stderr as alice easey-probe export p.json --name "$AWKWARD" -e GIVEN=2 --output job.sh
+    expect_text "$stderr" "no time limit"
+    expect_text "$(<"$ALICE/job.sh")" --partition=fast --account=physics --mem=0 "export SITE=set"
+    run ! grep -e '^#SBATCH --time' -e '^#SBATCH --hold' "$ALICE/job.sh"
+    as alice sbatch --wait job.sh
+    [[ $(<"$ALICE/$AWKWARD/out") == "$AWKWARD 2" && -z $(find "$ALICE" -name made) ]]
+
+    run -0 --separate-stderr as alice easey-probe export p.json --partition main --takes 50m --format json
+    expect_json '.target == "main" and .time_limit_seconds == 3600'
+    run -2 as alice easey-probe export p.json --partition main --time 2h
+    expect_text "$output" "allows at most 60 min"
+}
+
+@test "slurmrestd takes our JSON, and runs its MPI tasks on both nodes" {
+    rate_partitions
+    as alice env OMP_NUM_THREADS=1 easey-probe exec --partition main --json mpi.json -- solver-mpi compute 25 &>/dev/null
+    as alice sh -c 'scontrol token >token; echo wrong >wrong'
+    local url=http://127.0.0.1:6820/slurm/v0.0.38/job/submit job
+    run -1 as alice easey-probe export mpi.json --format slurmrest --post $url --token-file wrong
+    run -0 --separate-stderr as alice easey-probe export mpi.json --objective time --name "$AWKWARD" --format slurmrest \
+        --post $url --token-file token
+    job=${output#Submitted job }
+    wait_until job_state_is "$job" COMPLETED
+    [[ $(as root squeue -h -t all -j "$job" -o '%D %u %j') == "2 alice $AWKWARD" ]]
+    expect_text "$(<"$ALICE/slurm-$job.out")" "step 25 of 4 ranks"
+}
+
+@test "submit stages, probes, chooses and runs a job to its end, and then reuses the profile" {
+    rate_partitions
+    as alice sh -c 'mkdir -p case/reference && echo 40 >"case/$0"' "$AWKWARD"
+    jq -n --arg awkward "$AWKWARD" '{name: $awkward, image: "oci:/srv/solver:1", environment: {NOTE: $awkward},
+        stage_in: [{from: $awkward, to: "in/steps"}], stage_out: [{from: "result", to: "results/"}], mounts: ["reference:/reference:rw"],
+        commands: [{serial: ["sh", "-c", "cat in/steps >steps && echo once >>/reference/log"]},
+            {mpi: ["sh", "-c", "solver-mpi compute $(cat steps) >>ranks"]},
+            {serial: ["sh", "-c", "grep \"step 40\" ranks >result; echo \"$NOTE\" >>result"]}],
+        deployment: {partition: "auto", nodes: "auto", tasks_per_node: "auto", time: "20m", objective: "time"}}' >"$ALICE/case/job.json"
+    output=$(<"$ALICE/case/job.json") expect_valid job
+    run -0 --separate-stderr as alice easey-probe submit --dry-run case/job.json
+    expect_text "$output" "#SBATCH --time=20"
+    cluster_is_idle
+
+    json_as alice submit case/job.json
+    expect_status 0
+    expect_json '.partition == "main" and .nodes == 2 and .tasks_per_node == 2'
+    expect_valid batch
+    local job profile
+    job=$(jq -r .job_id <<<"$output") profile=$(jq .profile <<<"$output")
+    wait_until cluster_is_idle
+    job_state_is "$job" COMPLETED || fail "$(cat "$ALICE"/case/*.out)"
+    expect_text "$(<"$ALICE/case/results/result")" "step 40 of 4 ranks" "$AWKWARD"
+    [[ $(<"$ALICE/case/reference/log") == once && $(as root squeue -h -t all -j "$job" -o %j) == "$AWKWARD" ]]
+    [[ -z $(find "$ALICE" -name made -o -name '.probe*') ]]
+    json_as alice submit --dry-run case/job.json
+    expect_json ".profile == $profile and .job_id == null and .nodes == 2"
+}
+
+@test "a job that fails its probe is not submitted" {
+    echo '{"name": "bad", "image": "oci:/srv/solver:1", "commands": [{"serial": ["payload", "exit", "3"]}]}' >"$ALICE/bad.json"
+    run -1 as alice easey-probe submit bad.json
+    expect_text "$output" "nothing was submitted" probe-
+    expect_text "$(cat "$ALICE"/probe-*.out)" "it failed with exit status 3"
+    [[ -z $(as root squeue -h -t all -n bad) ]]
+}
