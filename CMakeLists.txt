@@ -34,6 +34,7 @@ generate_bytes(model_bytes model/data/model.json)
 generate_bytes(libraries_bytes model/data/libraries.json)
 generate_bytes(training_bytes model/data/training.csv)
 generate_files(tunlet_files tunlets/*.lua agent/tune/harness.lua)
+generate_files(page_files agent/report/html/*)
 
 # The first program in every container, so it is static and has no C library.
 add_executable(gate gate/gate.c)
@@ -58,8 +59,9 @@ add_layer(calibrate agent/calibrate USES host LINKS Threads::Threads)
 add_layer(probe     agent/probe     USES image launch collect store calibrate)
 add_layer(tune      agent/tune      USES probe LINKS PkgConfig::LUA NEEDS tunlet_files)
 add_layer(slurm     agent/slurm     USES tune)
-add_layer(report    agent/report    USES base model)
-add_layer(cli       agent/cli       USES slurm report)
+add_layer(analyse   agent/analyse   USES slurm)
+add_layer(report    agent/report    USES base model NEEDS page_files)
+add_layer(cli       agent/cli       USES analyse report)
 
 # A rating must not depend on how the probe was built.
 set_source_files_properties(agent/calibrate/chase.c agent/calibrate/dense.c agent/calibrate/grid.c

@@ -123,3 +123,9 @@ void print_warning(const char *text)
 {
     print_line(stderr, "easey-probe: warning: %s", text);
 }
+
+void print_skipped(const struct strings *problems)
+{
+    for (size_t i = 0; i < problems->count; i++)
+        print_line(stderr, "easey-probe: warning: skipped: %s", problems->items[i]);
+}

@@ -26,21 +26,26 @@ struct command {
 extern const struct command run_command, exec_command, attach_command, calibrate_command,
     targets_command, report_command, pull_command, images_command, train_command, doctor_command,
     recommend_command, sweep_command, launch_command, tunlets_command, export_command,
-    submit_command, slurm_command, schema_command;
+    submit_command, slurm_command, schema_command, history_command, compare_command,
+    qualify_command;
 
 /* The keys of options that have no letter. */
 enum option_key {
     KEY_JSON = 256,
     KEY_ACCOUNT,
+    KEY_AFTER,
     KEY_API,
     KEY_AUTHFILE,
     KEY_BACKEND,
     KEY_BIND,
     KEY_BTF,
     KEY_BUFFER,
+    KEY_CAMPAIGN,
     KEY_CA_FILE,
     KEY_CGROUP,
     KEY_CHECK,
+    KEY_CLASS,
+    KEY_COLUMNS,
     KEY_CONTAINER,
     KEY_CONTINUOUS,
     KEY_CPUS,
@@ -49,16 +54,21 @@ enum option_key {
     KEY_DURATION,
     KEY_ENTRYPOINT,
     KEY_EXHAUSTIVE,
+    KEY_FAIL_OVER,
     KEY_FORMAT,
     KEY_FRESH,
     KEY_FROM,
     KEY_FULL,
     KEY_GPU,
+    KEY_GROUP_BY,
+    KEY_HTML,
+    KEY_IMAGE,
     KEY_INPUT,
     KEY_INSTALL,
     KEY_IN_JOB,
     KEY_JOB,
     KEY_LAUNCHER,
+    KEY_LIMIT,
     KEY_MAX_NODES,
     KEY_MEMORY,
     KEY_MODEL,
@@ -84,16 +94,20 @@ enum option_key {
     KEY_REPEATS,
     KEY_RUNTIME,
     KEY_SETUP,
+    KEY_SINCE,
     KEY_SKIP,
     KEY_SLURM,
+    KEY_SORT,
     KEY_STALL,
     KEY_SWEEP,
+    KEY_TAG,
     KEY_TAKES,
     KEY_TARGET,
     KEY_TARGETS,
     KEY_TASKS,
     KEY_TERMINAL,
     KEY_THREADS,
+    KEY_THRESHOLDS,
     KEY_TIME,
     KEY_TOKEN_FILE,
     KEY_TOLERANCE,
@@ -101,9 +115,12 @@ enum option_key {
     KEY_TRIAL_TIME,
     KEY_TUNE,
     KEY_TUNLET,
+    KEY_UNTIL,
     KEY_UNTIL_STABLE,
     KEY_UNUSED_FOR,
+    KEY_USER,
     KEY_WEIGHT,
+    KEY_WHERE,
 };
 
 /* The input of every parser starts with this. */
@@ -157,3 +174,5 @@ int output_record(const char *path, const struct record *record, const void *val
                   struct error *err);
 
 void print_warning(const char *text);
+/* A warning for each. */
+void print_skipped(const struct strings *problems);

@@ -15,6 +15,7 @@
 #include "tune/retune.h"
 
 #include <math.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -184,6 +185,10 @@ static void describe_own_job(struct profile *profile)
 static void judge(struct session *session, const struct probe_outcome *outcome)
 {
     struct profile *profile = &session->profile;
+    struct strings variables = process_own_variables();
+    const struct passwd *user = getpwuid(geteuid());
+    profile->subject.user = xstrdup(user ? user->pw_name : NULL);
+    campaign_read_variables(&variables, &profile->campaign);
     advise(&session->advisor, profile);
     if (!session->joined) {
         forecast_from_store(session->arguments.settings, profile);

@@ -17,6 +17,9 @@ static const struct argp_option sampling_options[] = {
      0},
     {"model", KEY_MODEL, "FILE", 0, "Use this model, made by \"train\"", 0},
     TUNLET_OPTION,
+    {"campaign", KEY_CAMPAIGN, "NAME", 0, "The campaign that this run is part of", 0},
+    {"tag", KEY_TAG, "TAG", 0, "A word to find it by", 0},
+    {"after", KEY_AFTER, "ID", 0, "A profile or job of the campaign that it had to wait for", 0},
     {"backend", KEY_BACKEND, "NAME", 0, "auto (default), bpf, which needs root, or perf", 0},
     {"btf", KEY_BTF, "FILE", 0, "The kernel's BTF, if it has none built in", 0},
     {"buffer-kib", KEY_BUFFER, "N", 0, "Size of the sample buffer (default: by the number of CPUs)",
@@ -77,6 +80,15 @@ static error_t parse_sampling(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_FROM:
         session->from = value;
+        return 0;
+    case KEY_CAMPAIGN:
+        override_setting(&session->profile.campaign.name, value);
+        return 0;
+    case KEY_TAG:
+    case KEY_AFTER:
+        strings_split(key == KEY_TAG ? &session->profile.campaign.tags
+                                     : &session->profile.campaign.after,
+                      value, ",");
         return 0;
     case KEY_TUNLET:
         strings_add(&session->requested_tunlets, value);

@@ -55,14 +55,17 @@ static const struct argp argp = {
 };
 
 /* The name goes as an argument, where it needs no quoting and stays whole. */
-static int sbatch(const struct batch_job *job, const char *waiting_log, char **id,
-                  struct error *err)
+static int sbatch(const struct batch_job *job, const struct strings *after, const char *waiting_log,
+                  char **id, struct error *err)
 {
     CLEANUP(strings_free) struct strings words = {0};
     AUTO_FREE char *script = batch_script(batch_format("sbatch"), job);
     AUTO_FREE char *output = NULL;
     strings_add_words(&words, "sbatch", "--parsable", NULL);
     strings_take(&words, xformat("--job-name=%s", job->name));
+    AUTO_FREE char *ids = strings_join(after, ":");
+    if (after->count)
+        strings_take(&words, xformat("--dependency=afterok:%s", ids));
     if (waiting_log)
         strings_add_words(&words, "--wait", "--comment=easey-probe:off", "--output", waiting_log,
                           NULL);
@@ -137,7 +140,7 @@ static int probe_in_job(const struct submission *s, struct profile *profile, str
         plan_job(s, NULL, &request, path, &plan, err) < 0)
         return -1;
     print_line(stderr, "Probing it in a short job.");
-    if (sbatch(&plan.job, log, &id, err) < 0 && !id)
+    if (sbatch(&plan.job, &(struct strings){0}, log, &id, err) < 0 && !id)
         return -1;
     bool taken = record_read(&profile_record, path, profile, err) == 0;
     unlink(path);
@@ -166,7 +169,7 @@ static int get_profile(struct submission *s, struct profile *profile, struct err
         return -1;
     struct subject subject = {s->image.name, s->image.digest,
                               main ? (main->mpi.count ? main->mpi : main->serial) : plan.command,
-                              NULL};
+                              NULL, NULL};
     AUTO_FREE char *id = s->afresh ? NULL : runs_of_subject(s->common.settings, &subject);
     if (id && store_load_profile(s->common.settings, id, profile, err) == 0) {
         print_line(stderr, "Using the profile %s; --fresh would probe it again.", id);
@@ -206,7 +209,7 @@ static int conclude(const struct submission *s, const struct batch_job *job, int
         print_folded(stderr, "Note      ", "%s", job->notes.items[i]);
     if (s->dry_run)
         fputs(script, out);
-    else if (sbatch(job, NULL, &id, err) < 0)
+    else if (sbatch(job, &s->file.after, NULL, &id, err) < 0)
         return -1;
     AUTO_FREE char *path = id ? xformat("%s/job-%s.sh", job->directory, id) : NULL;
     if (id && file_replace(path, script, err) < 0)

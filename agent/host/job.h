@@ -17,6 +17,8 @@ int job_scope(const char *cgroup, struct scope *scope, struct error *err);
 
 /* Fills in what the variables say, and `job` does not have yet. */
 void job_read_variables(const struct strings *variables, struct job *job);
+/* The same for EASEY_CAMPAIGN, EASEY_TAGS and EASEY_AFTER. */
+void campaign_read_variables(const struct strings *variables, struct campaign_labels *campaign);
 /* What it asked for on this node, or NAN. */
 double job_requested_bytes(const struct strings *variables);
 /* Adds the ids in "afterok:12:13,afterany:14". */

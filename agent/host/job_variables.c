@@ -61,6 +61,17 @@ void job_read_variables(const struct strings *variables, struct job *job)
     job_add_dependencies(strings_lookup(variables, "SLURM_JOB_DEPENDENCY"), &job->dependencies);
 }
 
+void campaign_read_variables(const struct strings *variables, struct campaign_labels *campaign)
+{
+    AUTO_FREE char *tags = NULL;
+    AUTO_FREE char *after = NULL;
+    fill_text(&campaign->name, variables, "EASEY_CAMPAIGN");
+    fill_text(&tags, variables, "EASEY_TAGS");
+    fill_text(&after, variables, "EASEY_AFTER");
+    strings_split(&campaign->tags, tags && !campaign->tags.count ? tags : "", ",");
+    strings_split(&campaign->after, after && !campaign->after.count ? after : "", ",");
+}
+
 double job_requested_bytes(const struct strings *variables)
 {
     double mib = number_of(variables, "SLURM_MEM_PER_NODE");

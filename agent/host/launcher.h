@@ -20,7 +20,8 @@ bool launcher_needs(const char *variable);
 /* Says that the rank is done, or the launcher would take a stopped payload for a crash. */
 void launcher_sign_off(const struct launcher *launcher);
 
-/* `launcher` stays empty unless the command starts with mpirun, mpiexec or srun. */
+/* The number of words before the program; 0 unless it starts with mpirun, mpiexec or srun. */
+size_t launcher_length(const struct strings *command);
 void launcher_split(const struct strings *command, struct strings *launcher,
                     struct strings *program);
 bool launcher_is_srun(const struct strings *launcher);

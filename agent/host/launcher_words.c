@@ -54,16 +54,20 @@ static size_t words_of_option(const struct dialect *dialect, const char *option)
     return matches(dialect->counts, option) || matches(dialect->with_value, option) ? 2 : 1;
 }
 
-void launcher_split(const struct strings *command, struct strings *launcher,
-                    struct strings *program)
+size_t launcher_length(const struct strings *command)
 {
     const struct dialect *dialect = dialect_of(command);
     size_t first = dialect ? 1 : 0;
     while (dialect && first < command->count && command->items[first][0] == '-')
         first += words_of_option(dialect, command->items[first]);
     /* Several programs in one launch each have a count of their own. */
-    if (first >= command->count || strings_has(command, ":"))
-        first = 0;
+    return first >= command->count || strings_has(command, ":") ? 0 : first;
+}
+
+void launcher_split(const struct strings *command, struct strings *launcher,
+                    struct strings *program)
+{
+    size_t first = launcher_length(command);
     for (size_t i = 0; i < command->count; i++)
         strings_add(i < first ? launcher : program, command->items[i]);
 }

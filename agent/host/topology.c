@@ -152,7 +152,9 @@ void topology_describe(const struct topology *topology, struct host *host)
                           .huge_pages = huge_page_mode(),
                           .cores = (double)topology->cores,
                           .llc_bytes = topology->llc_bytes,
-                          .vector_bits = topology->vector_bits};
+                          .vector_bits = topology->vector_bits,
+                          .rated_gflops = NAN,
+                          .rated_gbs = NAN};
 }
 
 int topology_check_supported(struct error *err)

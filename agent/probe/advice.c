@@ -59,6 +59,22 @@ int advisor_load(const struct settings *settings, const char *from_name, const s
     return 0;
 }
 
+void advisor_recall(struct advisor *advisor, const struct profile *profile)
+{
+    const struct target *named = target_find(&advisor->known, profile->recommendation.from);
+    advisor_locate(advisor, &profile->host,
+                   profile->job.count ? profile->job.items->partition : NULL);
+    advisor->from = named ? named : advisor->from;
+}
+
+void note_rating(const struct target *rating, struct host *host)
+{
+    if (rating && isnan(host->rated_gflops)) {
+        host->rated_gflops = rating->compute_gflops.core;
+        host->rated_gbs = rating->bandwidth_gbs.core;
+    }
+}
+
 void advisor_free(struct advisor *advisor)
 {
     target_list_free(&advisor->known);
@@ -113,6 +129,10 @@ static double vectors_unused(const struct profile *profile)
 void advise(const struct advisor *advisor, struct profile *profile)
 {
     struct recommendation *advice = &profile->recommendation;
+    for (size_t i = 0; i < profile_record.count; i++)
+        if (text_after(profile_record.fields[i].path, "recommendation."))
+            record_clear_field(&profile_record.fields[i], profile);
+    note_rating(advisor->from, &profile->host);
     advice->kind = xstrdup(kind_of_node(profile->verdict.class_name));
     if (!advice->kind)
         return;

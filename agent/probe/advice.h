@@ -20,8 +20,13 @@ const struct target *advisor_find(const struct advisor *advisor, const char *nam
                                   struct error *err);
 /* Sets `from` to the rating of this partition, else of this very node, else of its CPU. */
 void advisor_locate(struct advisor *advisor, const struct host *host, const char *partition);
+/* The same for a stored profile, which may name its target. */
+void advisor_recall(struct advisor *advisor, const struct profile *profile);
+/* Keeps a rating that is there already. `rating` may be NULL. */
+void note_rating(const struct target *rating, struct host *host);
 void advisor_free(struct advisor *advisor);
 
+/* Replaces any that it had. */
 void advise(const struct advisor *advisor, struct profile *profile);
 /* NULL for a class that says nothing. */
 const char *kind_of_node(const char *class);

@@ -1,5 +1,6 @@
 #include "probe/summary.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "easey/phases.h"
 #include "probe/merge.h"
@@ -14,6 +15,7 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
     struct cgroup_cpu cpu = sampler->cpu;
     const double *counts = sampler->hardware_counts;
     profile->run.backend = xstrdup(collector_facts(sampler->collector)->name);
+    profile->run.start_ms = 1000 * (epoch_seconds() - sampler_seconds(sampler));
     profile->run.seconds = recorder->seconds;
     profile->run.samples = recorder->samples;
     profile->run.lost_samples = counters->lost_samples;

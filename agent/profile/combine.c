@@ -202,8 +202,8 @@ void combination_add(struct combination *all, struct profile *more, double weigh
     for (size_t i = 0; i < profile_record.count; i++) {
         const char *path = profile_record.fields[i].path;
         if (text_after(path, "host.") || text_after(path, "subject.") ||
-            text_is(path, "run.backend") || text_is(path, "verdict.bound") ||
-            text_is(path, "verdict.model"))
+            text_after(path, "campaign.") || text_is(path, "run.backend") ||
+            text_is(path, "verdict.bound") || text_is(path, "verdict.model"))
             record_fill_field(&profile_record.fields[i], profile, more);
     }
     settle_class(profile, on_gpu);

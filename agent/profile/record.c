@@ -7,36 +7,65 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void init_field(const struct field *field, void *value)
+{
+    double *number = (double *)((char *)value + field->offset);
+    if (field->type == FIELD_NUMBER || field->type == FIELD_COUNT || field->type == FIELD_FLAG)
+        *number = NAN;
+    if (field->type == FIELD_INTERVAL)
+        number[0] = number[1] = NAN;
+}
+
 void record_init(const struct record *record, void *value)
 {
     memset(value, 0, record->size);
-    for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        double *number = (double *)((char *)value + field->offset);
-        if (field->type == FIELD_NUMBER || field->type == FIELD_COUNT || field->type == FIELD_FLAG)
-            *number = NAN;
-        if (field->type == FIELD_INTERVAL)
-            number[0] = number[1] = NAN;
+    for (size_t i = 0; i < record->count; i++)
+        init_field(&record->fields[i], value);
+}
+
+void record_clear_field(const struct field *field, void *value)
+{
+    void *member = (char *)value + field->offset;
+    if (field->type == FIELD_TEXT) {
+        free_pointer(member);
+    } else if (field->type == FIELD_TEXTS) {
+        strings_free(member);
+    } else if (field->item) {
+        struct any_list *list = member;
+        for (size_t j = 0; j < list->count; j++)
+            record_free(field->item, list->items + j * field->item->size);
+        free(list->items);
+        *list = (struct any_list){0};
     }
+    init_field(field, value);
 }
 
 void record_free(const struct record *record, void *value)
 {
-    for (size_t i = 0; i < record->count; i++) {
-        const struct field *field = &record->fields[i];
-        void *member = (char *)value + field->offset;
-        if (field->type == FIELD_TEXT) {
-            free_pointer(member);
-        } else if (field->type == FIELD_TEXTS) {
-            strings_free(member);
-        } else if (field->item) {
-            struct any_list *list = member;
-            for (size_t j = 0; j < list->count; j++)
-                record_free(field->item, list->items + j * field->item->size);
-            free(list->items);
-        }
+    for (size_t i = 0; i < record->count; i++)
+        record_clear_field(&record->fields[i], value);
+}
+
+static bool has_value(const struct record *record, size_t first, const char *path)
+{
+    for (const struct field *field = record->fields + first; field < record->fields + record->count;
+         field++) {
+        const char *rest = text_after(path, field->path);
+        if (rest && !field->item && !*rest)
+            return true;
+        if (!rest || !field->item || *rest != '.')
+            continue;
+        if (field->type != FIELD_BY_NAME)
+            return has_value(field->item, 0, rest + 1);
+        const char *dot = strchr(rest + 1, '.');
+        return has_value(field->item, 1, dot ? dot + 1 : "");
     }
-    record_init(record, value);
+    return false;
+}
+
+bool record_has_value(const struct record *record, const char *path)
+{
+    return has_value(record, 0, path);
 }
 
 void record_copy(const struct record *record, const void *value, void *copy)

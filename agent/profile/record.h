@@ -56,8 +56,12 @@ void record_free(const struct record *record, void *value);
 void record_copy(const struct record *record, const void *value, void *copy);
 /* Adds an initialised item to any struct with `items` and `count`, and gives its address. */
 void *record_add(const struct record *item, void *list);
+void record_clear_field(const struct field *field, void *value);
 /* Moves a field from `other`, unless `value` has it. */
 void record_fill_field(const struct field *field, void *value, void *other);
+
+/* Whether a path, such as "hotspots.symbol", leads to values that are text or numbers. */
+bool record_has_value(const struct record *record, const char *path);
 
 json_object *record_to_json(const struct record *record, const void *value);
 /* Initialises `value`, which must be freed even after an error. Errors name the key. */

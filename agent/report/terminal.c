@@ -13,6 +13,12 @@
 #define REDRAW_SECONDS 0.1
 
 static bool progress_visible;
+static bool folding = true;
+
+void terminal_fold(bool on)
+{
+    folding = on;
+}
 
 __attribute__((format(printf, 1, 0))) static char *printable(const char *format, va_list arguments)
 {
@@ -41,7 +47,7 @@ void print_folded(FILE *out, const char *lead, const char *format, ...)
     size_t room = (size_t)(SCREEN_COLUMNS - indent);
     for (const char *rest = text; *rest; lead = "") {
         size_t length = strlen(rest);
-        if (length > room) {
+        if (length > room && folding) {
             const char *space = memrchr(rest, ' ', room + 1);
             length = space ? (size_t)(space - rest) : strcspn(rest, " ");
         }

@@ -1,6 +1,7 @@
 /* Text for people. Whatever an image or file supplied is shown as plain text. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -12,6 +13,9 @@ void print_line(FILE *out, const char *format, ...) __attribute__((format(printf
  * spaces. */
 void print_folded(FILE *out, const char *lead, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Off, for text that goes on a web page. */
+void terminal_fold(bool on);
 
 struct bar {
     char text[160];

@@ -9,7 +9,7 @@
 
 #define BAR_CELLS 40
 
-static const char *headline(const char *class)
+const char *class_headline(const char *class)
 {
     static const char *const headlines[][2] = {
         {"cpu", "CPU-BOUND: the speed of the cores limits it"},
@@ -75,8 +75,13 @@ static void print_heading(FILE *out, const struct profile *profile)
     const char *image = profile->subject.image;
     AUTO_FREE char *subject =
         text_shortened(image ? image : command, SCREEN_COLUMNS - 10, image != NULL);
-    print_line(out, "Verdict   %s", headline(profile->verdict.class_name));
+    print_line(out, "Verdict   %s", class_headline(profile->verdict.class_name));
     print_line(out, "%s   %s", image ? "Image  " : "Command", subject);
+    report_circumstances(out, profile);
+}
+
+void report_circumstances(FILE *out, const struct profile *profile)
+{
     if (profile->job.count && profile->job.items->id)
         report_job(out, profile->job.items);
     print_watched(out, profile);
@@ -87,28 +92,31 @@ static void print_heading(FILE *out, const struct profile *profile)
                    text_size(profile->memory.peak_bytes).text);
 }
 
+size_t time_rows(const struct time_shares *time, struct time_row rows[TIME_ROWS])
+{
+    const struct time_row all[TIME_ROWS] = {
+        {"computing", "cpu", time->compute},
+        {"waiting for memory", "memory", time->memory},
+        {"operating system", "kernel", time->kernel},
+        {"files and devices", "io", time->io},
+        {"messages, barriers", "communication", time->communication},
+        {"asleep", "idle", time->idle}};
+    size_t count = 0;
+    for (size_t i = 0; i < TIME_ROWS && !isnan(time->compute); i++)
+        if (i < 2 || all[i].share >= 0.015)
+            rows[count++] = all[i];
+    return count;
+}
+
 static void print_time(FILE *out, const struct profile *profile)
 {
     const struct time_shares *time = &profile->time;
     const double *interval = profile->verdict.interval;
-    const struct {
-        const char *name;
-        double share;
-        bool always;
-    } rows[] = {
-        {"computing", time->compute, true},
-        {"waiting for memory", time->memory, true},
-        {"operating system", time->kernel, false},
-        {"files and devices", time->io, false},
-        {"messages, barriers", time->communication, false},
-        {"asleep", time->idle, false},
-    };
-    if (isnan(time->compute))
-        return;
-    fputs("\nWhere the time goes\n", out);
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        if (!rows[i].always && rows[i].share < 0.015)
-            continue;
+    struct time_row rows[TIME_ROWS];
+    size_t count = time_rows(time, rows);
+    if (count)
+        fputs("\nWhere the time goes\n", out);
+    for (size_t i = 0; i < count; i++) {
         fprintf(out, "  %-18s %s %3.0f%%", rows[i].name, draw_bar(rows[i].share, BAR_CELLS).text,
                 100 * rows[i].share);
         /*

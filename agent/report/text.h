@@ -1,6 +1,7 @@
 /* Reports for a terminal. */
 #pragma once
 
+#include "base/table.h"
 #include "easey/checkup.h"
 #include "easey/deployment.h"
 #include "easey/sweep.h"
@@ -11,6 +12,8 @@ void report_profile(FILE *out, const struct profile *profile);
 /* Its parts "Why" and "What to do". */
 void report_reasons(FILE *out, const struct profile *profile);
 void report_advice(FILE *out, const struct profile *profile);
+/* Its lines on the job, and on what was watched and used. */
+void report_circumstances(FILE *out, const struct profile *profile);
 void report_job(FILE *out, const struct job *job);
 void report_nodes(FILE *out, const struct profile *profile);
 /* The part of that which needs no target. */
@@ -21,6 +24,18 @@ void report_checkup(FILE *out, const struct checkup *checkup);
 void report_deployments(FILE *out, const struct profile *profile,
                         const struct deployment_advice *advice);
 void report_sweep(FILE *out, const struct sweep *sweep);
+void report_campaign_timeline(FILE *out, const struct table *jobs, double seconds);
 
+#define TIME_ROWS 6
+
+struct time_row {
+    const char *name;
+    const char *class;
+    double share;
+};
+
+/* Gives how many are worth showing. */
+size_t time_rows(const struct time_shares *time, struct time_row rows[TIME_ROWS]);
+const char *class_headline(const char *class);
 char *layout_in_words(const struct deployment *deployment);
 char *law_in_words(const struct scaling_law *law);

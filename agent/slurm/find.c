@@ -61,3 +61,15 @@ int find_profile(const struct settings *settings, const char *name, struct profi
                     job);
     return store_load_profile(settings, id, profile, err);
 }
+
+int read_profile_file(const char *path, struct profile *profile, struct error *err)
+{
+    CLEANUP(slurm_config_free) struct slurm_config config = {0};
+    CLEANUP(site_leave) struct site site = {0};
+    if (record_read(&profile_record, path, profile, err) == 0)
+        return 0;
+    if (err->number != EACCES || slurm_config_load(&config, err) < 0 ||
+        site_enter(&config, false, &site, err) < 0)
+        return -1;
+    return record_read(&profile_record, path, profile, err);
+}

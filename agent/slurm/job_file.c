@@ -40,6 +40,9 @@ static const struct record variable_record = {RECORD_OF(job_variable, variable_f
 static const struct field file_fields[] = {
     SAME(name, FIELD_TEXT, .rules = FIELD_REQUIRED),
     SAME(image, FIELD_TEXT, .rules = FIELD_REQUIRED),
+    SAME(campaign, FIELD_TEXT),
+    SAME(tags, FIELD_TEXTS),
+    SAME(after, FIELD_TEXTS),
     SAME(workdir, FIELD_TEXT),
     SAME(gpu, FIELD_FLAG),
     SAME(plain_http, FIELD_FLAG),
@@ -156,6 +159,9 @@ static int check_contents(struct job_file *file, struct error *err)
         return fail_input(err, "\"progress\" needs both \"pattern\" and \"total\"");
     if (pace_prepare(&pace, err) < 0)
         return fail_context(err, "\"progress.pattern\"");
+    for (size_t i = 0; i < file->after.count; i++)
+        if (fnmatch("+([0-9])?(_+([0-9]))", file->after.items[i], FNM_EXTMATCH) != 0)
+            return fail_input(err, "\"after\": \"%.40s\" is no job's id", file->after.items[i]);
     for (size_t i = 0; i < file->mounts.count; i++)
         make_full(&file->mounts.items[i]);
     for (size_t i = 0; i < file->commands.count; i++)

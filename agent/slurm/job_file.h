@@ -28,6 +28,9 @@ struct job_variable {
 struct job_file {
     char *name;
     char *image;
+    char *campaign;
+    struct strings tags;
+    struct strings after; /* ids of jobs */
     char *workdir;
     double gpu;
     double plain_http;

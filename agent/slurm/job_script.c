@@ -73,6 +73,19 @@ static void add_front(const struct job_file *file, const char *profile_path, str
     }
 }
 
+/* The hooks find them in the job's processes. */
+static void add_labels(const struct job_file *file, struct strings *lines)
+{
+    AUTO_FREE char *tags = strings_join(&file->tags, ",");
+    const char *const labels[][2] = {{"EASEY_CAMPAIGN", file->campaign},
+                                     {"EASEY_TAGS", *tags ? tags : NULL}};
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        AUTO_FREE char *value = labels[i][1] ? text_quoted(labels[i][1]) : NULL;
+        if (value)
+            strings_take(lines, xformat("export %s=%s", labels[i][0], value));
+    }
+}
+
 int job_script_add(const struct job_file *file, const char *image,
                    const struct batch_request *request, const char *profile_path,
                    struct batch_plan *plan, struct error *err)
@@ -80,6 +93,8 @@ int job_script_add(const struct job_file *file, const char *image,
     static const struct job_command images_own = {.probe = 1};
     size_t main = job_file_main(file);
     size_t count = profile_path || !file->commands.count ? main + 1 : file->commands.count;
+    if (!profile_path)
+        add_labels(file, &plan->job.lines);
     add_staging(file, profile_path != NULL, &plan->job.lines);
     for (size_t i = 0; i < count; i++) {
         const struct job_command *command =

@@ -76,9 +76,8 @@ static void add_job(struct parts *parts, struct job *known, struct profile *prof
 void parts_merge(struct parts *parts, struct job *known, const struct strings *nodes,
                  const struct regression *model, struct profile *profile)
 {
-    static const char *const of_busiest[] = {"run.ended",    "run.attached", "phases",
-                                             "timeline",     "tuning",       "campaign.name",
-                                             "campaign.tags"};
+    static const char *const of_busiest[] = {"run.ended", "run.attached", "phases", "timeline",
+                                             "tuning"};
     struct combination all = {.weight = 0};
     struct profile *busiest = parts->items;
     const char *first_id = busiest->id;

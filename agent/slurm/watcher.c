@@ -50,6 +50,7 @@ static void begin_part(struct watcher *w)
     part->verdict.class_name = xstrdup("unknown");
     struct job *job = record_add(&job_record, &part->job);
     job_read_variables(&variables, job);
+    part->subject.user = xstrdup(job->user);
     job->started = floor(epoch_seconds());
 }
 

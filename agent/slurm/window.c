@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define SPARE_SECONDS 20
+#define SEARCHED_PROCESSES 8
 /* For a node that was never rated. */
 #define ASSUMED_CORE_GBS 15.0
 #define ASSUMED_GBS_PER_CORE 4.0
@@ -75,8 +76,15 @@ static void describe_job(struct scope *scope, struct profile *profile)
     CLEANUP(strings_free) struct strings variables = {0};
     pid_t busiest = scope_busiest(scope);
     process_read_words(busiest, "cmdline", &profile->subject.command);
-    process_read_words(busiest, "environ", &variables);
+    /* A container's processes have none of Slurm's variables, but what started them has. */
+    struct pid_list members = scope_members(scope);
+    for (size_t i = 0; i < members.count && !strings_lookup(&variables, "EASEY_CAMPAIGN") &&
+                       i < SEARCHED_PROCESSES;
+         i++)
+        process_read_words(members.items[i], "environ", &variables);
+    free(members.items);
     job_read_variables(&variables, record_add(&job_record, &profile->job));
+    campaign_read_variables(&variables, &profile->campaign);
     profile->memory.requested_bytes = job_requested_bytes(&variables);
 }
 

@@ -1,8 +1,10 @@
 #include "store/policy.h"
 
 #include "base/text.h"
+#include "easey/verdict.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const struct field weight_fields[] = {
@@ -10,6 +12,16 @@ static const struct field weight_fields[] = {
     FIELD(named_number, value, "", FIELD_NUMBER, .rules = FIELD_REQUIRED | FIELD_POSITIVE),
 };
 static const struct record weight_record = {RECORD_OF(named_number, weight_fields)};
+
+static const struct field threshold_fields[] = {
+    FIELD(threshold, class_name, "class", FIELD_TEXT),
+    FIELD(threshold, target, "target", FIELD_TEXT),
+    FIELD(threshold, small, "small", FIELD_NUMBER, .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+    FIELD(threshold, medium, "medium", FIELD_NUMBER, .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+    FIELD(threshold, large, "large", FIELD_NUMBER, .rules = FIELD_REQUIRED | FIELD_POSITIVE),
+};
+static const struct record threshold_record = {RECORD_OF(threshold, threshold_fields),
+                                               .typed_by_hand = true};
 
 #define SAME(member, ...) FIELD(policy, member, #member, __VA_ARGS__)
 
@@ -21,6 +33,7 @@ static const struct field policy_fields[] = {
     SAME(max_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(max_node_hours, FIELD_NUMBER, .rules = FIELD_POSITIVE),
     SAME(cost_weights, FIELD_BY_NAME, .item = &weight_record),
+    SAME(thresholds, FIELD_LIST, .item = &threshold_record),
 };
 const struct record policy_record = {
     .schema = "easey-probe/policy/1", RECORD_OF(policy, policy_fields), .typed_by_hand = true};
@@ -36,11 +49,45 @@ int objective_weight(const char *objective, double *weight, struct error *err)
                : 0;
 }
 
+static int check_threshold(const struct threshold *threshold, struct error *err)
+{
+    if (threshold->class_name && class_named(threshold->class_name) == CLASS_UNKNOWN)
+        return fail_input(err, "\"%.40s\" is no class, such as cpu, memory or io",
+                          threshold->class_name);
+    if (!(threshold->small > 0 && threshold->small <= threshold->medium &&
+          threshold->medium <= threshold->large))
+        return fail_input(err, "give three speed-ups that rise, such as 1.3,2,3");
+    return 0;
+}
+
+int thresholds_parse(const char *text, struct thresholds *thresholds, struct error *err)
+{
+    CLEANUP(strings_free) struct strings words = {0};
+    struct threshold *threshold = record_add(&threshold_record, thresholds);
+    double *const numbers[] = {&threshold->small, &threshold->medium, &threshold->large};
+    size_t count = 0;
+    strings_split(&words, text, ",=");
+    for (size_t i = 0; i < words.count; i++) {
+        char *end = words.items[i];
+        if (text_after(end, "class:") && !threshold->class_name)
+            threshold->class_name = xstrdup(text_after(end, "class:"));
+        else if (text_after(end, "target:") && !threshold->target)
+            threshold->target = xstrdup(text_after(end, "target:"));
+        else if (count == COUNT_OF(numbers) || isnan(*numbers[count++] = strtod(end, &end)) || *end)
+            return fail_input(err,
+                              "write it as 1.3,2,3, or with class:NAME= or target:NAME= in front");
+    }
+    return check_threshold(threshold, err);
+}
+
 static int check_policy(const struct policy *policy, struct error *err)
 {
     double weight = 0;
     if (policy->objective && objective_weight(policy->objective, &weight, err) < 0)
         return fail_context(err, "\"objective\"");
+    for (size_t i = 0; i < policy->thresholds.count; i++)
+        if (check_threshold(&policy->thresholds.items[i], err) < 0)
+            return fail_context(err, "\"thresholds\": item %zu", i + 1);
     if (policy->objective && !isnan(policy->weight))
         return fail_input(err, "\"objective\" and \"weight\" say the same thing; keep one");
     if (policy->weight > 1 || policy->max_weight > 1)
@@ -61,6 +108,8 @@ static int add_file(const char *path, struct policy *policy, struct error *err)
         free_pointer(&policy->objective);
         policy->weight = NAN;
     }
+    for (size_t i = 0; i < file.thresholds.count; i++)
+        record_copy(&threshold_record, &file.thresholds.items[i], LIST_ADD(&policy->thresholds));
     for (size_t i = 0; i < COUNT_OF(policy_fields); i++)
         record_fill_field(&policy_fields[i], policy, &file);
     policy->max_weight = fmin(policy->max_weight, file.max_weight);

@@ -5,6 +5,23 @@
 #include "profile/record.h"
 #include "store/settings.h"
 
+/* Speed-ups from which a gain is small, medium and large. A NULL class or target is any. */
+struct threshold {
+    char *class_name;
+    char *target;
+    double small;
+    double medium;
+    double large;
+};
+
+struct thresholds {
+    struct threshold *items;
+    size_t count;
+};
+
+/* Adds "[class:NAME,][target:NAME=]SMALL,MEDIUM,LARGE". */
+int thresholds_parse(const char *text, struct thresholds *thresholds, struct error *err);
+
 /* What is not set is NULL or NAN. */
 struct policy {
     char *objective; /* these two are defaults */
@@ -14,6 +31,7 @@ struct policy {
     double max_hours;
     double max_node_hours;
     struct named_numbers cost_weights;
+    struct thresholds thresholds;
 };
 
 extern const struct record policy_record;

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 /* Holds an empty file for each run, named by its id. */
 static char *directory_for(const struct settings *settings, const struct profile *profile)
@@ -22,7 +23,7 @@ static char *subject_directory(const struct settings *settings, const struct sub
 
 static char *job_directory(const struct settings *settings, const char *job)
 {
-    return xformat("%s/jobs/%016" PRIx64, settings->store, map_key(0, job));
+    return xformat("%s/by-job/%016" PRIx64, settings->store, map_key(0, job));
 }
 
 /* An index can be made again from the profiles, so it is not worth a sync. */
@@ -80,4 +81,31 @@ size_t runs_recall(const struct settings *settings, const struct profile *profil
             seconds[count++] = earlier.run.seconds;
     }
     return count;
+}
+
+static void forget_in(const struct settings *settings, const char *directory)
+{
+    CLEANUP(strings_free) struct strings ids = {0};
+    AUTO_CLOSE int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    dir_list(fd, ".", &ids);
+    for (size_t i = 0; i < ids.count; i++) {
+        AUTO_FREE char *path = store_path(settings, "profiles", ids.items[i]);
+        if (access(path, F_OK) < 0 && errno == ENOENT)
+            unlinkat(fd, ids.items[i], 0);
+    }
+    rmdir(directory);
+}
+
+void runs_forget_missing(const struct settings *settings)
+{
+    static const char *const indexes[] = {"runs", "subjects", "by-job"};
+    for (size_t i = 0; i < COUNT_OF(indexes); i++) {
+        AUTO_FREE char *index = xformat("%s/%s", settings->store, indexes[i]);
+        CLEANUP(strings_free) struct strings keys = {0};
+        dir_list(AT_FDCWD, index, &keys);
+        for (size_t j = 0; j < keys.count; j++) {
+            AUTO_FREE char *directory = xformat("%s/%s", index, keys.items[j]);
+            forget_in(settings, directory);
+        }
+    }
 }

@@ -16,3 +16,5 @@ size_t runs_recall(const struct settings *settings, const struct profile *profil
  * job. */
 char *runs_of_subject(const struct settings *settings, const struct subject *subject);
 char *runs_of_job(const struct settings *settings, const char *job);
+/* Drops the entries of profiles that have been deleted. */
+void runs_forget_missing(const struct settings *settings);

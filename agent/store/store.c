@@ -95,6 +95,17 @@ static bool is_json_file(const char *name)
     return name[0] != '.' && extension && strcasecmp(extension, ".json") == 0;
 }
 
+int store_list_files(const char *directory, struct strings *paths)
+{
+    CLEANUP(strings_free) struct strings names = {0};
+    if (dir_list(AT_FDCWD, directory, &names) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++)
+        if (is_json_file(names.items[i]))
+            strings_take(paths, xformat("%s/%s", directory, names.items[i]));
+    return 0;
+}
+
 int store_read_targets(const char *directory, struct target_list *list, struct error *err)
 {
     CLEANUP(strings_free) struct strings names = {0};

@@ -16,6 +16,9 @@ char *store_path(const struct settings *settings, const char *part, const char *
 int store_save(const struct settings *settings, const char *part, const char *name,
                const struct record *record, const void *value, struct error *err);
 
+/* Adds the paths of a directory's JSON files. Sets errno. */
+int store_list_files(const char *directory, struct strings *paths);
+
 /* Unique, and in order of time. */
 char *store_new_id(void);
 /* In seconds since the epoch; NAN if it is no id of ours. */

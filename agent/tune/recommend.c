@@ -194,10 +194,8 @@ int recommend(const struct settings *settings, const struct profile *profile,
         policy_load(settings, &out->policy, err) < 0 ||
         find_sweep(settings, profile, request->sweep, out, err) < 0)
         return -1;
-    /* The rating that --from named when the profile was taken still holds. */
-    const struct target *named = target_find(&out->advisor.known, profile->recommendation.from);
-    if (named && !request->from)
-        out->advisor.from = named;
+    if (!request->from)
+        advisor_recall(&out->advisor, profile);
     settle_application(profile, request, out);
     advice->objective =
         xstrdup(policy_apply(&out->policy, &request->wishes, &out->goal, &advice->notes));

@@ -23,6 +23,7 @@ struct subject {
     char *digest;
     struct strings command;
     char *job;
+    char *user;
 };
 
 /* What was asked for, so that it can be started again. */
@@ -64,6 +65,12 @@ struct job_list {
     size_t count;
 };
 
+struct campaign_labels {
+    char *name;
+    struct strings tags;
+    struct strings after; /* ids of profiles or of jobs */
+};
+
 struct host {
     char *name;
     char *arch;
@@ -73,6 +80,8 @@ struct host {
     double cores;
     double llc_bytes;
     double vector_bits;
+    double rated_gflops; /* these two of one core, as its target had them at the time */
+    double rated_gbs;
 };
 
 struct run {
@@ -80,6 +89,7 @@ struct run {
     char *runtime;
     char *ended;
     double attached;
+    double start_ms; /* since the epoch */
     double seconds;
     double exit_code;
     double signal;
@@ -303,6 +313,7 @@ struct profile {
     struct subject subject;
     struct recipe launch;
     struct job_list job; /* 0 or 1 */
+    struct campaign_labels campaign;
     struct host host;
     struct run run;
     struct cpu_usage cpu;

@@ -244,3 +244,25 @@ write_profile() {
 expect_valid() {
     /usr/bin/jsonschema "$ROOT/schemas/$1.json" <<<"$output"
 }
+
+# store_profile DAY [JQ_EDIT]: write_profile's, in the store, from that day of January 2026.
+store_profile() {
+    local id
+    printf -v id '202601%02dT120000Z-%06x' "$1" $((++STORED))
+    mkdir -p "$EASEY_STORE/profiles"
+    write_profile "$EASEY_STORE/profiles/$id.json" ".id = \"$id\" | ${2:-.}"
+}
+
+# Sets LIMITED to a new cgroup beneath ours that has this controller.
+limit_by() {
+    local mount own
+    mount=$(findmnt -n -t cgroup -O "$1" -o TARGET | head -n 1)
+    if [[ $mount ]]; then
+        own=$(sed -nE "s/^[0-9]+:([a-z_]+,)*$1(,[a-z_]+)*://p" /proc/self/cgroup)
+        LIMITED=$(mktemp -d "$mount${own%/}/easey-test.XXXXXX")
+    elif grep -qw "$1" "$CGROUP/cgroup.controllers"; then
+        LIMITED=$CGROUP
+    else
+        skip_outside_ci "needs a $1 controller for cgroups beneath our own"
+    fi
+}

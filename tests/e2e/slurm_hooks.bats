@@ -79,7 +79,7 @@ expect_clean_spool() {
 
 @test "arrays, requeues, cancelled and one-second jobs leave the nodes up and nothing behind" {
     local array requeued
-    array=$(batch -a 1-2 -w n1 'payload spin')
+    array=$(batch -a 1-2 -w n1 --export ALL,EASEY_CAMPAIGN=arrays 'payload spin')
     requeued=$(batch -w n2 --requeue 'payload spin')
     batch 'sleep 1'
     batch true
@@ -99,6 +99,12 @@ expect_clean_spool() {
     expect_json '.job | .array_task == 1 and .state == "CANCELLED"' '.verdict.class == "cpu"'
     json_as alice report --job "$requeued"
     expect_json '.job.restart == 1'
+    json_as root compare "job:${array}_1" "job:${array}_2"
+    expect_json '.neighbours | any(.user == "alice" and .shared_seconds > 0)' ".neighbours | all(.job != \"$requeued\")"
+    json_as bob history
+    expect_json '.profiles == []'
+    json_as alice report --campaign arrays
+    expect_json '.jobs | length == 2'
     jq -e '.job.state == "REQUEUED"' "$CLUSTER"/srv/site/jobs/0/"$requeued".0.*
 }
 

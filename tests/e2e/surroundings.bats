@@ -7,20 +7,6 @@ setup() {
     root_setup
 }
 
-# Sets LIMITED to a new cgroup beneath ours that has this controller.
-limit_by() {
-    local mount own
-    mount=$(findmnt -n -t cgroup -O "$1" -o TARGET | head -n 1)
-    if [[ $mount ]]; then
-        own=$(sed -nE "s/^[0-9]+:([a-z_]+,)*$1(,[a-z_]+)*://p" /proc/self/cgroup)
-        LIMITED=$(mktemp -d "$mount${own%/}/easey-test.XXXXXX")
-    elif grep -qw "$1" "$CGROUP/cgroup.controllers"; then
-        LIMITED=$CGROUP
-    else
-        skip_outside_ci "needs a $1 controller for cgroups beneath our own"
-    fi
-}
-
 @test "a CPU limit is named, and does not change the class" {
     limit_by cpu
     echo 30000 >"$(find "$LIMITED" -name cpu.cfs_quota_us -o -name cpu.max)"

@@ -1,0 +1,153 @@
+#include "analyse/compare.h"
+
+#include "base/text.h"
+#include "easey/comparison.h"
+#include "store/store.h"
+
+#include <math.h>
+#include <string.h>
+
+#define HISTORY_RUNS 10
+#define SEARCHED_RUNS 200
+
+/* A job from the hooks goes by its name, since its command is only that of its busiest process. */
+static bool is_same_thing(const struct profile *a, const struct profile *b)
+{
+    if (a->job.count && a->run.attached == 1)
+        return b->job.count && b->run.attached == 1 && a->job.items->uid == b->job.items->uid;
+    return store_subject_key(&(struct subject){.command = a->subject.command}, NULL) ==
+           store_subject_key(&(struct subject){.command = b->subject.command}, NULL);
+}
+
+int compare_find_history(const struct settings *settings, const struct profile *profile,
+                         struct profile *typical, size_t *runs, struct strings *problems,
+                         struct error *err)
+{
+    CLEANUP(query_free) struct query query = {0};
+    CLEANUP(profiles_free) struct profiles earlier = {0};
+    struct run_figures figures[HISTORY_RUNS];
+    const struct profile *chosen[HISTORY_RUNS];
+    profile_init(typical);
+    query_require(&query, "application", IS, application_name(profile));
+    query_require(&query, "id", IS_NOT, profile->id);
+    if (query_load(settings, &query, SEARCHED_RUNS, &earlier, err) < 0)
+        return -1;
+    strings_add_all(problems, &query.problems);
+    /* Those that say how long they took come first. */
+    for (int whole = 1; whole >= 0 && !*runs; whole--) {
+        for (size_t i = earlier.count; i-- > 0 && *runs < HISTORY_RUNS;) {
+            const struct profile *other = &earlier.items[i];
+            struct run_figures found = figures_of(other);
+            if (found.whole != whole || !is_same_thing(profile, other) ||
+                other->run.exit_code > 0 || profile_start(other) > profile_start(profile))
+                continue;
+            figures[*runs] = found;
+            chosen[(*runs)++] = other;
+        }
+    }
+    if (!*runs)
+        return fail(err,
+                    "there is no earlier run of %s with the same command; name a profile to "
+                    "compare it with",
+                    application_name(profile));
+    record_copy(&profile_record, chosen[typical_run(figures, *runs)], typical);
+    return 0;
+}
+
+static void add_text(struct table *table, const char *what, const char *before, const char *after)
+{
+    if ((before || after) && !text_is(before, after))
+        table_put(table, "sss", what, before, after);
+}
+
+static void add_number(struct table *table, const char *what, double before, double after,
+                       double least)
+{
+    bool is_size = text_ends_with(what, "bytes");
+    AUTO_FREE char *first =
+        is_size ? xstrdup(text_size(fmax(0, before)).text) : xformat("%.3g", before);
+    AUTO_FREE char *second =
+        is_size ? xstrdup(text_size(fmax(0, after)).text) : xformat("%.3g", after);
+    if (fabs(after - before) > fmax(least, 0.1 * fmax(before, after)))
+        table_put(table, "sss", what, first, second);
+}
+
+struct table compare_changes(const struct profile *before, const struct profile *after)
+{
+    struct table table = table_new("What changed", "field,before,after");
+    AUTO_FREE char *first = text_command(&before->subject.command);
+    AUTO_FREE char *second = text_command(&after->subject.command);
+#define TEXT(member) add_text(&table, #member, before->member, after->member)
+#define NUMBER(member, least) add_number(&table, #member, before->member, after->member, least)
+    add_text(&table, "verdict.class", before->verdict.class_name, after->verdict.class_name);
+    add_text(&table, "subject.command", first, second);
+    TEXT(subject.image);
+    TEXT(subject.digest);
+    TEXT(host.name);
+    TEXT(host.cpu);
+    TEXT(host.kernel);
+    NUMBER(host.rated_gflops, 0);
+    NUMBER(host.rated_gbs, 0);
+    NUMBER(verdict.memory_share, 0.1);
+    NUMBER(verdict.busy_cores, 0.1);
+    NUMBER(balance.threads, 0);
+    NUMBER(parallel.nodes, 0);
+    NUMBER(memory.peak_bytes, 16e6);
+    NUMBER(io.read_bytes, 1e6);
+    NUMBER(io.written_bytes, 1e6);
+    if (before->hotspots.count && after->hotspots.count &&
+        mix_distance(&before->hotspots, &after->hotspots) > 0.1)
+        add_text(&table, "hottest function", before->hotspots.items->symbol,
+                 after->hotspots.items->symbol);
+    return table;
+}
+
+static bool shares_node(const struct profile *profile, const char *names)
+{
+    CLEANUP(strings_free) struct strings nodes = {0};
+    strings_split(&nodes, names ? names : "", " ");
+    bool shares = strings_has(&nodes, profile->host.name);
+    for (size_t i = 0; i < profile->parallel.by_node.count; i++)
+        shares |= strings_has(&nodes, profile->parallel.by_node.items[i].name);
+    return shares;
+}
+
+int compare_neighbours(const struct settings *settings, const struct profile *profile,
+                       struct table *neighbours, struct error *err)
+{
+    enum {
+        JOB,
+        USER,
+        CLASS,
+        NAME,
+        STARTED,
+        ENDED,
+        NODES,
+        CORES
+    };
+    CLEANUP(query_free) struct query query = {0};
+    CLEANUP(table_free)
+    struct table jobs = table_new(NULL, "job,user,class,application,job.started,job.ended,parallel."
+                                        "by_node.name,verdict.busy_cores");
+    double start = profile_start(profile);
+    AUTO_FREE char *from = xformat("%.0f", floor(start));
+    AUTO_FREE char *to = xformat("%.0f", ceil(start + profile->run.seconds));
+    *neighbours = table_new("Jobs that shared its nodes",
+                            "job,user,class,busy_cores,shared_seconds,application");
+    query_require(&query, "job.ended", ABOVE, from);
+    query_require(&query, "job.started", BELOW, to);
+    query_require(&query, "job", IS_NOT, profile->subject.job ? profile->subject.job : "");
+    if (query_run(settings, &query, &jobs, err) < 0)
+        return -1;
+    for (size_t i = 0; i < jobs.rows; i++) {
+        const struct cell *row = table_row(&jobs, i);
+        if (shares_node(profile, row[NODES].text))
+            table_put(neighbours, "sssnns", row[JOB].text, row[USER].text, row[CLASS].text,
+                      row[CORES].number,
+                      fmax(0, fmin(row[ENDED].number, start + profile->run.seconds) -
+                                  fmax(row[STARTED].number, start)),
+                      row[NAME].text);
+    }
+    table_sort(neighbours, 4, true);
+    return 0;
+}

@@ -1,0 +1,31 @@
+/* Which applications would gain from which targets. docs/fleet.md has the method. */
+#pragma once
+
+#include "analyse/query.h"
+#include "probe/advice.h"
+#include "store/policy.h"
+
+struct qualification {
+    struct advisor advisor;
+    const struct thresholds *thresholds;
+    const char *from;  /* a target's name for all profiles, or NULL */
+    struct table runs; /* a row for each profile and target */
+    struct table usage;
+    struct table inputs;
+
+    /* Made by qualification_finish. */
+    struct table ranking;
+    struct table by_class;
+    struct table by_partition;
+};
+
+/* `qualification` must be freed even after an error. */
+int qualification_begin(const struct settings *settings, const struct thresholds *thresholds,
+                        const char *from, struct qualification *qualification, struct error *err);
+/* Notes the input as done or skipped. Replaces the profile's recommendation. */
+void qualification_add(struct qualification *qualification, const char *input,
+                       struct profile *profile);
+void qualification_note(struct qualification *qualification, const char *input, const char *status,
+                        const char *reason);
+void qualification_finish(struct qualification *qualification);
+void qualification_free(struct qualification *qualification);

@@ -1,0 +1,366 @@
+#include "analyse/query.h"
+
+#include "base/skim.h"
+#include "base/text.h"
+#include "host/launcher.h"
+#include "slurm/find.h"
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Those that every query reads, since the derived fields rest on them. */
+enum base_path {
+    SCHEMA,
+    ID,
+    CLASS,
+    IMAGE,
+    JOB_NAME,
+    COMMAND,
+    USER,
+    JOB_USER,
+    SECONDS,
+    NODES,
+    JOB_NODES,
+    BASE_PATHS
+};
+static const char *const base_paths[BASE_PATHS] = {
+    "schema",       "id",       "verdict.class", "subject.image",  "job.name", "subject.command",
+    "subject.user", "job.user", "run.seconds",   "parallel.nodes", "job.nodes"};
+
+enum derived {
+    DATE,
+    APPLICATION,
+    OWNER,
+    NODE_HOURS,
+    FILE_PATH,
+    DERIVED_FIELDS
+};
+static const char *const derived_names[DERIVED_FIELDS] = {"date", "application", "user",
+                                                          "node_hours", "file"};
+
+static const char *const aliases[][2] = {{"class", "verdict.class"},
+                                         {"image", "subject.image"},
+                                         {"job", "subject.job"},
+                                         {"seconds", "run.seconds"},
+                                         {"memory_share", "verdict.memory_share"},
+                                         {"peak_bytes", "memory.peak_bytes"},
+                                         {"host", "host.name"},
+                                         {"partition", "job.partition"},
+                                         {"campaign", "campaign.name"},
+                                         {"tag", "campaign.tags"},
+                                         {"command", "subject.command"}};
+
+/* The values of one field in one profile. */
+struct values {
+    struct strings texts;
+    double *numbers;
+    size_t count; /* of the numbers */
+};
+
+struct scan {
+    struct query *query;
+    struct table *table;
+    const char *paths[SKIM_MAX_PATHS];
+    size_t path_count;
+    size_t slots[2 * SKIM_MAX_PATHS]; /* for the columns, and then the conditions */
+    struct values values[SKIM_MAX_PATHS + DERIVED_FIELDS];
+};
+
+void query_free(struct query *query)
+{
+    for (size_t i = 0; i < query->conditions.count; i++) {
+        free(query->conditions.items[i].field);
+        free(query->conditions.items[i].text);
+    }
+    free(query->conditions.items);
+    strings_free(&query->sources);
+    strings_free(&query->problems);
+}
+
+int query_check_field(const char *field, struct error *err)
+{
+    if (text_index(field, derived_names, DERIVED_FIELDS) >= 0 ||
+        record_has_value(&profile_record, text_lookup(field, aliases, COUNT_OF(aliases), field)))
+        return 0;
+    return fail_input(
+        err,
+        "a profile has no field \"%.60s\"; name one as \"easey-probe schema profile\" has it, such "
+        "as "
+        "verdict.memory_share, or use date, application, user, class, job, tag or node_hours",
+        field);
+}
+
+void query_require(struct query *query, const char *field, enum comparison comparison,
+                   const char *text)
+{
+    char *end = NULL;
+    double number = strtod(text, &end);
+    *LIST_ADD(&query->conditions) = (struct condition){xstrdup(field), comparison, xstrdup(text),
+                                                       *text && !*end ? number : NAN};
+}
+
+int query_parse(struct query *query, const char *text, struct error *err)
+{
+    static const struct {
+        const char *sign;
+        enum comparison comparison;
+    } signs[] = {{"!=", IS_NOT}, {">=", AT_LEAST}, {"<=", AT_MOST}, {"==", IS},
+                 {"=", IS},      {">", ABOVE},     {"<", BELOW},    {"~", CONTAINS}};
+    text += strspn(text, " ");
+    AUTO_FREE char *field = xstrndup(text, strcspn(text, "!<>=~ "));
+    const char *rest = text + strlen(field) + strspn(text + strlen(field), " ");
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        const char *value = text_after(rest, signs[i].sign);
+        if (!value)
+            continue;
+        value += strspn(value, " ");
+        size_t length = strlen(value);
+        bool quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
+        AUTO_FREE char *bare = xstrndup(value + quoted, length - (quoted ? 2 : 0));
+        query_require(query, field, signs[i].comparison, bare);
+        bool orders = signs[i].comparison >= ABOVE && signs[i].comparison <= AT_MOST;
+        if (orders && isnan(query->conditions.items[query->conditions.count - 1].number) &&
+            !text_is(field, "date") && !text_is(field, "id"))
+            return fail_input(err, "\"%s\" is no plain number, such as 0.5 or 4e9", bare);
+        return query_check_field(field, err);
+    }
+    return fail_input(err, "write it as FIELD, one of = != < <= > >= ~, and a value");
+}
+
+static void add_number(struct values *values, double number)
+{
+    values->numbers = xgrow(values->numbers, values->count, sizeof number);
+    values->numbers[values->count++] = number;
+}
+
+static void on_value(void *context, const struct skimmed *value)
+{
+    struct values *values = &((struct scan *)context)->values[value->path];
+    if (value->text)
+        strings_add(&values->texts, value->text);
+    else
+        add_number(values, value->number);
+}
+
+static const char *text_of(const struct scan *scan, size_t path)
+{
+    return scan->values[path].texts.count ? scan->values[path].texts.items[0] : NULL;
+}
+
+static double number_of(const struct scan *scan, size_t path)
+{
+    return scan->values[path].count ? scan->values[path].numbers[0] : NAN;
+}
+
+static const char *name_of(const char *image, const char *job_name, const struct strings *command)
+{
+    size_t program = launcher_length(command);
+    return image                      ? image
+           : job_name                 ? job_name
+           : program < command->count ? command->items[program]
+                                      : "unnamed";
+}
+
+const char *application_name(const struct profile *profile)
+{
+    return name_of(profile->subject.image, profile->job.count ? profile->job.items->name : NULL,
+                   &profile->subject.command);
+}
+
+double profile_start(const struct profile *profile)
+{
+    if (profile->run.start_ms > 0)
+        return profile->run.start_ms / 1000;
+    return profile->job.count && profile->job.items->started > 0 ? profile->job.items->started
+                                                                 : store_id_time(profile->id);
+}
+
+static void derive(struct scan *scan, const char *path)
+{
+    struct values *derived = scan->values + SKIM_MAX_PATHS;
+    const char *id = text_of(scan, ID);
+    const char *user = text_of(scan, JOB_USER) ? text_of(scan, JOB_USER) : text_of(scan, USER);
+    if (strlen(id) >= 16 && id[8] == 'T')
+        strings_take(&derived[DATE].texts, xformat("%.4s-%.2s-%.2s %.2s:%.2s:%.2s", id, id + 4,
+                                                   id + 6, id + 9, id + 11, id + 13));
+    strings_add(&derived[APPLICATION].texts, name_of(text_of(scan, IMAGE), text_of(scan, JOB_NAME),
+                                                     &scan->values[COMMAND].texts));
+    if (user)
+        strings_add(&derived[OWNER].texts, user);
+    add_number(&derived[NODE_HOURS],
+               number_of(scan, SECONDS) / 3600 *
+                   fmax(1, fmax(number_of(scan, NODES), number_of(scan, JOB_NODES))));
+    strings_add(&derived[FILE_PATH].texts, path);
+}
+
+static bool order_fits(enum comparison comparison, int order)
+{
+    return comparison == ABOVE      ? order > 0
+           : comparison == AT_LEAST ? order >= 0
+           : comparison == BELOW    ? order < 0
+           : comparison == AT_MOST  ? order <= 0
+                                    : order == 0;
+}
+
+/* It holds if it does for any value of a list. A date is compared as far as it is given. */
+static bool holds(const struct condition *condition, const struct values *values)
+{
+    enum comparison comparison = condition->comparison;
+    bool any = !values->count && !values->texts.count && comparison <= IS_NOT &&
+               text_is(condition->text, "null");
+    size_t length = text_is(condition->field, "date") ? strlen(condition->text) : SIZE_MAX;
+    for (size_t i = 0; i < values->count && !isnan(condition->number) && comparison != CONTAINS;
+         i++)
+        any |= !isnan(values->numbers[i]) &&
+               order_fits(comparison, (values->numbers[i] > condition->number) -
+                                          (values->numbers[i] < condition->number));
+    for (size_t i = 0; i < values->texts.count; i++) {
+        const char *text = values->texts.items[i];
+        double number =
+            comparison > IS_NOT && length == SIZE_MAX ? text_number_after(text, "") : NAN;
+        any |= comparison == CONTAINS ? strstr(text, condition->text) != NULL
+               : isnan(number - condition->number)
+                   ? order_fits(comparison, strncmp(text, condition->text, length))
+                   : order_fits(comparison,
+                                (number > condition->number) - (number < condition->number));
+    }
+    return any != (comparison == IS_NOT);
+}
+
+static void add_row(struct scan *scan)
+{
+    size_t columns = scan->table->columns.count;
+    for (size_t i = 0; i < scan->query->conditions.count; i++)
+        if (!holds(&scan->query->conditions.items[i], &scan->values[scan->slots[columns + i]]))
+            return;
+    struct cell *row = table_add(scan->table);
+    for (size_t i = 0; i < columns; i++) {
+        const struct values *values = &scan->values[scan->slots[i]];
+        row[i] = (struct cell){values->texts.count ? strings_join(&values->texts, " ") : NULL,
+                               number_of(scan, scan->slots[i])};
+    }
+}
+
+static void forget_values(struct scan *scan)
+{
+    for (size_t i = 0; i < COUNT_OF(scan->values); i++) {
+        strings_free(&scan->values[i].texts);
+        free_pointer(&scan->values[i].numbers);
+        scan->values[i].count = 0;
+    }
+}
+
+static bool skim_profile(struct scan *scan, const char *text)
+{
+    forget_values(scan);
+    return skim(text, scan->paths, scan->path_count, on_value, scan) &&
+           text_is(text_of(scan, SCHEMA), PROFILE_SCHEMA) && text_of(scan, ID) &&
+           text_of(scan, CLASS);
+}
+
+/* What cannot be skimmed gets the full reader, which takes a file that someone edited, or says what
+ * is wrong. */
+static void scan_file(struct scan *scan, const char *path, bool may_be_private)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    struct error err;
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 && may_be_private && (errno == EACCES || errno == ENOENT))
+        return;
+    if (fd < 0 || fd_read_all(fd, JSON_MAX_BYTES, &text) < 0 || !skim_profile(scan, text.data)) {
+        CLEANUP(profile_free) struct profile profile = {0};
+        if (record_read(&profile_record, path, &profile, &err) < 0) {
+            strings_add(&scan->query->problems, err.text);
+            return;
+        }
+        AUTO_JSON json_object *json = record_to_json(&profile_record, &profile);
+        skim_profile(scan, json_object_to_json_string(json));
+    }
+    derive(scan, path);
+    add_row(scan);
+}
+
+static void scan_source(struct scan *scan, const char *source)
+{
+    CLEANUP(strings_free) struct strings paths = {0};
+    if (store_list_files(source, &paths) < 0)
+        scan_file(scan, source, false);
+    for (size_t i = 0; i < paths.count; i++)
+        scan_file(scan, paths.items[i], false);
+}
+
+static size_t slot_for(struct scan *scan, const char *field)
+{
+    int derived = text_index(field, derived_names, DERIVED_FIELDS);
+    const char *path = text_lookup(field, aliases, COUNT_OF(aliases), field);
+    int known = text_index(path, scan->paths, scan->path_count);
+    if (derived >= 0 || known >= 0)
+        return derived >= 0 ? SKIM_MAX_PATHS + (size_t)derived : (size_t)known;
+    scan->paths[scan->path_count] = path;
+    return scan->path_count++;
+}
+
+static int scan_site(struct scan *scan, struct error *err)
+{
+    CLEANUP(slurm_config_free) struct slurm_config config;
+    CLEANUP(site_leave) struct site site = {0};
+    CLEANUP(strings_free) struct strings paths = {0};
+    if (slurm_config_load(&config, err) < 0 || site_enter(&config, false, &site, err) < 0)
+        return -1;
+    site_list_profiles(&site, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        scan_file(scan, paths.items[i], true);
+    return 0;
+}
+
+int query_run(const struct settings *settings, struct query *query, struct table *table,
+              struct error *err)
+{
+    struct scan scan = {query, table, .path_count = BASE_PATHS};
+    size_t columns = table->columns.count;
+    if (columns + query->conditions.count > SKIM_MAX_PATHS - BASE_PATHS)
+        return fail_input(err, "a query may have at most %d columns and conditions",
+                          SKIM_MAX_PATHS - BASE_PATHS);
+    memcpy(scan.paths, base_paths, sizeof base_paths);
+    for (size_t i = 0; i < columns + query->conditions.count; i++)
+        scan.slots[i] = slot_for(&scan, i < columns ? table->columns.items[i]
+                                                    : query->conditions.items[i - columns].field);
+    AUTO_FREE char *own = xformat("%s/profiles", settings->store);
+    struct stat status;
+    for (size_t i = 0; i < query->sources.count; i++)
+        scan_source(&scan, query->sources.items[i]);
+    if (!query->sources.count && stat(own, &status) == 0)
+        scan_source(&scan, own);
+    int result = query->sources.count || query->own_only ? 0 : scan_site(&scan, err);
+    forget_values(&scan);
+    return result;
+}
+
+int query_load(const struct settings *settings, struct query *query, size_t most,
+               struct profiles *profiles, struct error *err)
+{
+    CLEANUP(table_free) struct table found = table_new(NULL, "id,file");
+    if (query_run(settings, query, &found, err) < 0)
+        return -1;
+    table_sort(&found, 0, false);
+    for (size_t row = found.rows > most ? found.rows - most : 0; row < found.rows; row++) {
+        if (read_profile_file(table_row(&found, row)[1].text, LIST_ADD(profiles), err) == 0)
+            continue;
+        strings_add(&query->problems, err->text);
+        profile_free(&profiles->items[--profiles->count]);
+    }
+    return 0;
+}
+
+void profiles_free(struct profiles *profiles)
+{
+    for (size_t i = 0; i < profiles->count; i++)
+        profile_free(&profiles->items[i]);
+    free(profiles->items);
+    *profiles = (struct profiles){0};
+}

@@ -1,0 +1,227 @@
+/* The view for profile.html. Its sentences are those of the terminal's report. */
+#include "report/html.h"
+
+#include "base/text.h"
+#include "report/template.h"
+#include "report/terminal.h"
+#include "report/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SHOWN_SYSCALLS 8
+#define SHOWN_PHASES 24
+
+/* Tables in it are left out, since the page has its own. */
+static void capture(void (*report)(FILE *out, const struct profile *profile),
+                    const struct profile *profile, struct strings *lines)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    CLEANUP(strings_free) struct strings all = {0};
+    if (!out)
+        return;
+    terminal_fold(false);
+    report(out, profile);
+    terminal_fold(true);
+    fclose(out);
+    strings_split(&all, text, "\n");
+    for (size_t i = 0; i < all.count; i++)
+        if (!text_after(all.items[i], "    ") || strchr(all.items[i], ':'))
+            strings_add(lines, all.items[i] + strspn(all.items[i], " -"));
+}
+
+static void add_advice(json_object *view, const struct profile *profile,
+                       const struct deployment_advice *advice)
+{
+    CLEANUP(strings_free) struct strings lines = {0};
+    CLEANUP(strings_free) struct strings kind = {0};
+    const struct deployment *best = advice ? advice->ranking.items : NULL;
+    capture(report_advice, profile, &lines);
+    if (best && best->speedup > 0 &&
+        best->nodes * best->tasks_per_node * best->threads > round(profile->verdict.busy_cores)) {
+        AUTO_FREE char *layout = layout_in_words(best);
+        strings_take(&lines, xformat("With more cores, weighing time against cost: %s, with %s, is "
+                                     "about %.3g times as fast%s.",
+                                     best->target, layout, best->speedup,
+                                     best->extrapolated == 1 ? " (extrapolated)" : ""));
+    }
+    capture(report_kind, profile, &kind);
+    for (size_t i = 0; i < kind.count; i++)
+        if (!strings_has(&lines, kind.items[i]))
+            strings_add(&lines, kind.items[i]);
+    json_add(view, "advice", json_new_strings(&lines));
+}
+
+static void add_heading(json_object *view, const struct profile *profile)
+{
+    CLEANUP(strings_free) struct strings lines = {0};
+    AUTO_FREE char *command = strings_join(&profile->subject.command, " ");
+    const char *headline = class_headline(profile->verdict.class_name);
+    const char *colon = strchr(headline, ':');
+    json_object *facts = json_add(view, "facts", json_object_new_array());
+    json_add_string(view, "title", profile->subject.image ? profile->subject.image : command);
+    view_add(view, "verdict", "%.*s", (int)strcspn(headline, ":"), headline);
+    json_add_string(view, "meaning", colon ? colon + 2 : "");
+    json_add_string(view, "class", profile->verdict.class_name);
+    json_add_string(view, "id", profile->id);
+    capture(report_circumstances, profile, &lines);
+    strings_take(&lines,
+                 xformat("Node      %s, %s", profile->host.name ? profile->host.name : "unknown",
+                         profile->host.cpu ? profile->host.cpu : "unknown"));
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        size_t length = strcspn(line, " ");
+        json_object *fact = json_push(facts, json_object_new_object());
+        view_add(fact, "name", "%.*s", (int)length, line);
+        json_add_string(fact, "value", line + length + strspn(line + length, " "));
+    }
+    json_add(view, "warnings", json_new_strings(&profile->warnings));
+}
+
+static void add_bar(json_object *bars, const char *name, const char *class, double share,
+                    const char *figure)
+{
+    json_object *bar = json_push(bars, json_object_new_object());
+    json_add_string(bar, "name", name);
+    json_add_string(bar, "class", class);
+    view_add(bar, "width", "%.1f", 100 * fmin(1, fmax(0, share)));
+    if (figure)
+        json_add_string(bar, "figure", figure);
+    else
+        view_add(bar, "figure", "%.0f%%", 100 * share);
+}
+
+static json_object *add_chart(json_object *view, const char *key, const char *caption)
+{
+    json_object *chart = json_add(view, key, json_object_new_object());
+    json_add_string(chart, "caption", caption);
+    return json_add(chart, "bars", json_object_new_array());
+}
+
+static void add_charts(json_object *view, const struct profile *profile)
+{
+    struct time_row rows[TIME_ROWS];
+    size_t count = time_rows(&profile->time, rows);
+    json_object *bars = count ? add_chart(view, "time", "Where the time goes") : NULL;
+    for (size_t i = 0; i < count; i++)
+        add_bar(bars, rows[i].name, rows[i].class, rows[i].share, NULL);
+    bars = profile->hotspots.count ? add_chart(view, "hotspots", "Hot functions") : NULL;
+    for (size_t i = 0;
+         i < profile->hotspots.count && (i == 0 || profile->hotspots.items[i].share >= 0.005);
+         i++) {
+        const struct hotspot *spot = &profile->hotspots.items[i];
+        const char *file =
+            strrchr(spot->object, '/') ? strrchr(spot->object, '/') + 1 : spot->object;
+        AUTO_FREE char *symbol = text_shortened(spot->symbol ? spot->symbol : "", 120, false);
+        AUTO_FREE char *name = spot->symbol ? xformat("%s (%s)", symbol, file) : xstrdup(file);
+        add_bar(bars, name, "cpu", spot->share, NULL);
+    }
+    const struct node_list *nodes = &profile->parallel.by_node;
+    double most = 0.01;
+    for (size_t i = 0; i < nodes->count; i++)
+        most = fmax(most, nodes->items[i].working_cores);
+    bars = nodes->count + profile->parallel.missing_nodes.count > 1
+               ? add_chart(view, "nodes", "Cores at work on each node")
+               : NULL;
+    for (size_t i = 0; i < nodes->count && bars; i++) {
+        AUTO_FREE char *figure = xformat("%.1f", fmax(0, nodes->items[i].working_cores));
+        add_bar(bars, nodes->items[i].name, nodes->items[i].class_name,
+                nodes->items[i].working_cores / most, figure);
+    }
+    for (size_t i = 0; i < profile->parallel.missing_nodes.count && bars; i++)
+        add_bar(bars, profile->parallel.missing_nodes.items[i], "idle", 0, "missing");
+}
+
+static void add_timeline(json_object *view, const struct profile *profile)
+{
+    const struct phase_list *stretches =
+        profile->timeline.count ? &profile->timeline : &profile->phases;
+    CLEANUP(table_free)
+    struct table phases = table_new(NULL, "phase,start_seconds,seconds,memory_share,busy_cores");
+    double seconds = 0;
+    double most = 1;
+    for (size_t i = 0; i < stretches->count; i++) {
+        seconds += fmax(0, stretches->items[i].seconds);
+        most = fmax(most, round(stretches->items[i].busy_cores));
+    }
+    if (!(seconds > 0))
+        return;
+    json_object *timeline = json_add(view, "timeline", json_object_new_object());
+    json_object *list = json_add(timeline, "stretches", json_object_new_array());
+    json_object *bands = json_add(timeline, "bands", json_object_new_array());
+    json_add_string(timeline, "end", text_duration(seconds).text);
+    view_add(timeline, "most_cores", "%.0f", most);
+    for (size_t i = 0; i < stretches->count + profile->phases.count; i++) {
+        bool is_phase = i >= stretches->count;
+        const struct phase *p =
+            is_phase ? &profile->phases.items[i - stretches->count] : &stretches->items[i];
+        json_object *item = json_push(is_phase ? bands : list, json_object_new_object());
+        json_add_string(item, "class", p->class_name);
+        view_add(item, "width", "%.3f", 100 * fmax(0, p->seconds) / seconds);
+        view_add(item, "memory", "%.0f", 100 * fmax(0, p->memory_share));
+        view_add(item, "cores", "%.0f", fmin(100, 100 * fmax(0, p->busy_cores) / most));
+        json_add(item, "wide", json_object_new_boolean(p->seconds > 0.15 * seconds));
+        if (is_phase && phases.rows < SHOWN_PHASES)
+            table_put(&phases, "snnnn", p->class_name, p->start_seconds, p->seconds,
+                      p->memory_share, p->busy_cores);
+    }
+    json_add(timeline, "phases", view_table(&phases));
+}
+
+static void add_tables(json_object *view, const struct profile *profile,
+                       const struct deployment_advice *advice)
+{
+    CLEANUP(table_free) struct table calls = table_new("System calls", "call,calls,seconds");
+    CLEANUP(table_free) struct table traffic = table_new("Files and messages", "what,bytes");
+    CLEANUP(table_free)
+    struct table targets = table_new("Targets, in the layout that was profiled",
+                                     "target,partition,speed-up,with every core in use");
+    CLEANUP(table_free)
+    struct table layouts = table_new("Targets, each in its best layout",
+                                     "target,nodes,tasks a node,threads,speed-up,node-hours,basis");
+    const struct {
+        const char *name;
+        double value;
+    } moved[] = {{"read from files", profile->io.read_bytes},
+                 {"written to files", profile->io.written_bytes},
+                 {"sent", profile->communication.sent_bytes},
+                 {"received", profile->communication.received_bytes}};
+    for (size_t i = 0; i < profile->syscalls.count && i < SHOWN_SYSCALLS; i++)
+        table_put(&calls, "snn", profile->syscalls.items[i].name, profile->syscalls.items[i].calls,
+                  profile->syscalls.items[i].seconds);
+    for (size_t i = 0; i < COUNT_OF(moved); i++)
+        if (!isnan(moved[i].value))
+            table_put(&traffic, "sn", moved[i].name, moved[i].value);
+    const struct ranking *ranking = &profile->recommendation.ranking;
+    for (const struct ranked_target *t = ranking->items; t < ranking->items + ranking->count; t++)
+        table_put(&targets, "ssnn", t->target, t->partition ? t->partition : "-", t->speedup,
+                  t->full_node_speedup);
+    for (size_t i = 0; advice && i < advice->ranking.count; i++) {
+        const struct deployment *d = &advice->ranking.items[i];
+        table_put(&layouts, "snnnnns", d->target, d->nodes, d->tasks_per_node, d->threads,
+                  d->speedup, d->node_hours, d->extrapolated == 1 ? "extrapolated" : "measured");
+    }
+    json_add(view, "calls", view_table(&calls));
+    json_add(view, "traffic", view_table(&traffic));
+    json_add(view, "targets", view_table(&targets));
+    json_add(view, "layouts", view_table(&layouts));
+}
+
+char *html_profile(const struct profile *profile, const struct deployment_advice *advice,
+                   const struct sweep *sweep)
+{
+    AUTO_JSON json_object *view = json_object_new_object();
+    add_heading(view, profile);
+    add_advice(view, profile, advice);
+    CLEANUP(strings_free) struct strings reasons = {0};
+    capture(report_reasons, profile, &reasons);
+    json_add(view, "reasons", json_new_strings(&reasons));
+    add_charts(view, profile);
+    add_timeline(view, profile);
+    add_tables(view, profile, advice);
+    json_add(view, "scaling", sweep ? view_scaling_plot(sweep) : NULL);
+    json_add(view, "pareto", advice ? view_pareto_plot(advice) : NULL);
+    return template_fill("profile.html", view);
+}

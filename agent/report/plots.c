@@ -1,0 +1,156 @@
+/* The scaling and Pareto plots, as views for plot.html. Both axes are logarithmic. */
+#include "report/html.h"
+
+#include "base/text.h"
+#include "report/text.h"
+
+#include <math.h>
+
+#define MOST_TICKS 5
+#define LAW_POINTS 24
+
+/* The ends in the picture are those of the frame in plot.html. */
+struct axis {
+    double least;
+    double most;
+    double from;
+    double to;
+};
+
+struct plot {
+    json_object *view;
+    struct axis x;
+    struct axis y;
+};
+
+static struct plot plot_new(const char *title, const char *x_name, const char *y_name)
+{
+    struct plot plot = {json_object_new_object(), {INFINITY, 0, 62, 340}, {INFINITY, 0, 186, 22}};
+    json_add_string(plot.view, "caption", title);
+    json_add_string(plot.view, "x_name", x_name);
+    json_add_string(plot.view, "y_name", y_name);
+    json_add(plot.view, "points", json_object_new_array());
+    return plot;
+}
+
+static void include(struct plot *plot, double x, double y)
+{
+    plot->x =
+        (struct axis){fmin(plot->x.least, x), fmax(plot->x.most, x), plot->x.from, plot->x.to};
+    plot->y =
+        (struct axis){fmin(plot->y.least, y), fmax(plot->y.most, y), plot->y.from, plot->y.to};
+}
+
+static double place(const struct axis *axis, double value)
+{
+    double span = log(axis->most / axis->least);
+    return axis->from +
+           (axis->to - axis->from) * (span > 0 ? log(value / axis->least) / span : 0.5);
+}
+
+/* At powers of two, or at the ends where there are too few of those. */
+static void add_ticks(json_object *view, const char *key, const struct axis *axis)
+{
+    json_object *ticks = json_add(view, key, json_object_new_array());
+    int first = (int)ceil(log2(axis->least));
+    int last = (int)floor(log2(axis->most));
+    int step = last > first ? (last - first) / MOST_TICKS + 1 : 1;
+    for (int i = 0; i < (last > first ? (last - first) / step + 1 : 2); i++) {
+        double value = last > first ? ldexp(1, first + i * step) : i ? axis->most : axis->least;
+        json_object *tick = json_push(ticks, json_object_new_object());
+        view_add(tick, "at", "%.1f", place(axis, value));
+        view_add(tick, "label", value >= 100 ? "%.0f" : "%.3g", value);
+    }
+}
+
+static json_object *add_point(const struct plot *plot, double x, double y, bool hollow, bool chosen,
+                              struct strings *line)
+{
+    json_object *point =
+        json_push(json_member(plot->view, "points", json_type_array), json_object_new_object());
+    view_add(point, "x", "%.1f", place(&plot->x, x));
+    view_add(point, "y", "%.1f", place(&plot->y, y));
+    json_add_string(point, "kind", hollow ? "hollow" : "solid");
+    json_add(point, "chosen", json_object_new_boolean(chosen));
+    if (line)
+        strings_take(line, xformat("%.1f,%.1f", place(&plot->x, x), place(&plot->y, y)));
+    return point;
+}
+
+static json_object *finish(struct plot *plot, struct strings *line)
+{
+    AUTO_FREE char *points = strings_join(line, " ");
+    json_add_string(plot->view, "line", points);
+    add_ticks(plot->view, "x_ticks", &plot->x);
+    add_ticks(plot->view, "y_ticks", &plot->y);
+    strings_free(line);
+    return plot->view;
+}
+
+/* The law is drawn for the mix of tasks and threads that did best. */
+static double law_speedup(const struct sweep *sweep, double cores, double first_seconds)
+{
+    struct layout best = sweep->best.layout;
+    double threads = sweep->law.most.tasks > 1 ? fmin(cores, best.threads) : cores;
+    return first_seconds /
+           scaling_seconds(&sweep->law, (struct layout){ceil(cores / fmax(1, sweep->cores)),
+                                                        cores / threads, threads});
+}
+
+json_object *view_scaling_plot(const struct sweep *sweep)
+{
+    const struct candidates *all = &sweep->candidates;
+    struct plot plot = plot_new("Scaling, as swept", "cores", "speed-up");
+    struct strings line = {0};
+    double first = sweep->best.seconds * sweep->best.speedup;
+    AUTO_FREE char *law = law_in_words(&sweep->law);
+    for (const struct candidate *c = all->items; c < all->items + all->count; c++)
+        if (c->speedup > 0)
+            include(&plot, c->layout.tasks * c->layout.threads, c->speedup);
+    if (!(plot.x.most > 0 && first > 0)) {
+        json_release(&plot.view);
+        return NULL;
+    }
+    double cores[LAW_POINTS + 1];
+    for (int i = 0; i <= LAW_POINTS; i++) {
+        cores[i] = plot.x.least * pow(plot.x.most / plot.x.least, (double)i / LAW_POINTS);
+        include(&plot, plot.x.least, law_speedup(sweep, cores[i], first));
+    }
+    for (int i = 0; i <= LAW_POINTS; i++)
+        strings_take(&line, xformat("%.1f,%.1f", place(&plot.x, cores[i]),
+                                    place(&plot.y, law_speedup(sweep, cores[i], first))));
+    for (const struct candidate *c = all->items; c < all->items + all->count; c++)
+        if (c->speedup > 0)
+            view_add(add_point(&plot, c->layout.tasks * c->layout.threads, c->speedup, false,
+                               c->seconds == sweep->best.seconds, NULL),
+                     "label", "tasks %.0f, threads %.0f, binding %s", c->layout.tasks,
+                     c->layout.threads, c->binding);
+    view_add(plot.view, "legend",
+             "Dots are measured, and the ring is the best. The line is time = %s.", law);
+    return finish(&plot, &line);
+}
+
+json_object *view_pareto_plot(const struct deployment_advice *advice)
+{
+    const struct deployments *front = &advice->pareto;
+    if (front->count < 2)
+        return NULL;
+    struct plot plot =
+        plot_new("Time against hardware", "cost, for each hour as profiled", "speed-up");
+    const struct deployment *best = advice->ranking.items;
+    struct strings line = {0};
+    for (const struct deployment *d = front->items; d < front->items + front->count; d++)
+        include(&plot, d->cost_per_hour, fmax(0.01, d->speedup));
+    for (const struct deployment *d = front->items; d < front->items + front->count; d++) {
+        AUTO_FREE char *layout = layout_in_words(d);
+        bool chosen = text_is(d->target, best->target) && d->cost_per_hour == best->cost_per_hour &&
+                      d->speedup == best->speedup;
+        view_add(add_point(&plot, d->cost_per_hour, fmax(0.01, d->speedup), d->extrapolated == 1,
+                           chosen, &line),
+                 "label", "%s: %s", d->target, layout);
+    }
+    json_add_string(plot.view, "legend",
+                    "Nothing is both faster and cheaper than these. Hollow dots are extrapolated, "
+                    "and the ring is the choice.");
+    return finish(&plot, &line);
+}
