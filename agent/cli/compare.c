@@ -95,8 +95,8 @@ static void print_verdict(FILE *out, const struct compared *c)
         [CAUSE_APPLICATION] = "That is mostly the application's doing: it did other work.",
         [CAUSE_ENVIRONMENT] = "That is mostly the environment's doing.",
         [CAUSE_NODE] = "That is mostly the node's doing: it is rated differently.",
-        [CAUSE_UNEXPLAINED] = "It did the same kind of work in the same surroundings. Check its "
-                              "input, and the node with \"easey-probe calibrate --check\"."};
+        [CAUSE_UNEXPLAINED] = ("It did the same kind of work in the same surroundings. Check its "
+                               "input, and the node with \"easey-probe calibrate --check\".")};
     double change = c->result.change;
     AUTO_FREE char *of = c->history_runs ? xformat(", the median of %zu earlier run%s",
                                                    c->history_runs, c->history_runs > 1 ? "s" : "")

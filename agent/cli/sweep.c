@@ -19,6 +19,7 @@ struct sweep_arguments {
     struct arguments common;
     struct starting starting;
     struct sweeper sweeper;
+    struct topology topology;
     const char *launcher;
     double trial_seconds;
     double repeats;
@@ -201,7 +202,6 @@ static int prepare(struct sweep_arguments *arguments, struct recipe *recipe, str
 
 static int sweep_and_report(struct sweep_arguments *arguments, struct error *err)
 {
-    CLEANUP(topology_free) struct topology topology = {0};
     CLEANUP(recipe_free) struct recipe recipe = {0};
     CLEANUP(sweep_free) struct sweep sweep;
     int interrupt = 0;
@@ -211,8 +211,9 @@ static int sweep_and_report(struct sweep_arguments *arguments, struct error *err
             err, "--nodes is for --partition; inside a job, a sweep uses all of its nodes");
     if (remote_is_wanted(&arguments->common))
         return remote_allocate(&arguments->common, fmax(1, arguments->sweeper.nodes), err);
-    arguments->sweeper.topology = &topology;
-    if (topology_load(&topology, err) < 0 || prepare(arguments, &recipe, &sweep, err) < 0 ||
+    arguments->sweeper.topology = &arguments->topology;
+    if (topology_load(&arguments->topology, err) < 0 ||
+        prepare(arguments, &recipe, &sweep, err) < 0 ||
         sweeper_run(&arguments->sweeper, &sweep, &interrupt, err) < 0)
         return -1;
     if (interrupt) {
@@ -237,6 +238,7 @@ static int run(int argc, char **argv, struct settings *settings, struct error *e
                      : sweep_and_report(&arguments, err);
     starting_free(&arguments.starting);
     start_free(&arguments.sweeper.start);
+    topology_free(&arguments.topology);
     strings_free(&arguments.sweeper.bindings);
     free(arguments.sweeper.tasks.items);
     free(arguments.sweeper.threads.items);

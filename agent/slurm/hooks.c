@@ -28,7 +28,7 @@ static const char *variable_of(const char *name, const char *characters)
 /* Gives why not, or NULL. The share goes by the job's id, so that all its nodes agree. */
 static const char *why_not_chosen(const struct slurm_config *config, const char *id)
 {
-    const char *comment = getenv("SLURM_JOB_COMMENT") ? getenv("SLURM_JOB_COMMENT") : "";
+    const char *given = getenv("SLURM_JOB_COMMENT"), *comment = given ? given : "";
     if (config->partitions.count &&
         !strings_has(&config->partitions, getenv("SLURM_JOB_PARTITION")))
         return "its partition is not listed";

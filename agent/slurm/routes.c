@@ -76,8 +76,8 @@ static struct vote vote_of(const struct profile *profile, const struct partition
     }
     double speedup = best ? best->speedup / otherwise : NAN;
     return (struct vote){xstrdup(job->id), job->ended,
-                         speedup >= least_speedup ? xstrdup(best->partition) : NULL, speedup,
-                         profile->memory.peak_bytes};
+                         best && speedup >= least_speedup ? xstrdup(best->partition) : NULL,
+                         speedup, profile->memory.peak_bytes};
 }
 
 int routes_vote(const struct site *site, const struct profile *profile,

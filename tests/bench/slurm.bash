@@ -23,13 +23,14 @@ bench_prolog() {
 
 # merge_parts JOBS NODES
 merge_parts() {
-    local job node part
+    local job node part of_job
     rm -rf jobs
     part=$(jq --argjson nodes "$2" '.job += {id: "@JOB@", nodes: $nodes, node_list: null} | .host.name = "@NODE@"' "$root/tests/formats/part-1.json")
     for job in $(seq "$1"); do
         mkdir -p "jobs/parts/$job.0"
+        of_job=${part/@JOB@/$job}
         for node in $(seq "$2"); do
-            echo "${part/@JOB@/$job}" | sed "s/@NODE@/n$node/" >"jobs/parts/$job.0/n$node.json"
+            echo "${of_job/@NODE@/n$node}" >"jobs/parts/$job.0/n$node.json"
         done
     done
     sync

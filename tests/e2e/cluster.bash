@@ -73,7 +73,7 @@ start_cluster() {
     install "$PAYLOAD" "$KERNEL" "$BUILD"/tests/{solver,solver-mpi,canned-http} "$CLUSTER/srv/easey/bin"
     sed 's/reread_seconds = 10/reread_seconds = 0/' "$CLUSTER$HOOKS/job_submit.lua" >"$CLUSTER/etc/slurm/job_submit.lua"
     write_slurm_conf
-    configure_site
+    configure_site ''
 
     # shellcheck disable=SC2016 # for the inner shell
     env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$(<"$BATS_FILE_TMPDIR/freezer")" \
@@ -129,6 +129,6 @@ reset_cluster() {
     as root scancel --user alice
     as root scancel --user bob
     rm -f "$SITE"/{off,site-prolog} "$SITE"/targets/*
-    configure_site
+    configure_site ''
     wait_until hooks_are_done
 }

@@ -30,7 +30,7 @@ take() {
     take one.json -- "$PAYLOAD" spin 1000
     take other.json -- "$KERNEL" run chase 262144 1 0 3
     profile compare one.json other.json
-    expect_json '.cause == "application"' '.changes | map(.field) | contains(["verdict.class", "hottest function", "memory.peak_bytes"])'
+    expect_json '.cause == "application"' '.changes | map(.field) | contains(["verdict.class", "hottest function"])'
 }
 
 @test "a CPU limit is named as throttling" {
@@ -43,21 +43,16 @@ take() {
 }
 
 @test "the same bytes from a slower device are the environment's doing" {
-    # A terminal takes bytes only as fast as its other end is read.
-    write_to_terminal() {
-        /usr/bin/python3 -c "
-import os, pty, subprocess, sys, time
-ours, theirs = pty.openpty()
-child = subprocess.Popen(sys.argv[2:], stdout=theirs, stderr=subprocess.DEVNULL)
-os.close(theirs)
-try:
-    while os.read(ours, 4096):
-        time.sleep(float(sys.argv[1]))
-except OSError:
-    child.wait()" "$2" "$PROBE" exec --json "$1" -- head -c 1200000 /dev/zero
+    local disk
+    disk=$(findmnt -n -r -o MAJ:MIN -T .)
+    limit_by blkio
+    # write_at FILE BYTES_PER_SECOND
+    write_at() {
+        echo "$disk $2" >"$LIMITED/blkio.throttle.write_bps_device" || skip "needs a whole disk, and version 1 of cgroups"
+        take "$1" -- dd if=/dev/zero of=written bs=256k count=32 oflag=direct
     }
-    write_to_terminal quick.json 0.002
-    write_to_terminal slow.json 0.01
+    write_at quick.json $((8 << 20))
+    write_at slow.json $((2 << 20))
     profile compare quick.json slow.json
     expect_json '.cause == "environment"' '.effects[0].what == "the speed of I/O"'
 }

@@ -113,6 +113,6 @@ setup() {
     for name in profile-1 target-1 target-1-priced sweep-1 policy-1 slurm-1 job-1 model-1; do
         output=$(<"$FORMATS/$name.json") expect_valid "${name%%-*}"
     done
-    output='{"name": "a", "image": "b", "deployment": {"node": "auto"}}'
+    output=$(jq -n '{name: "a", image: "b", deployment: {node: "auto"}}')
     if expect_valid job; then fail "the schema took it"; fi
 }

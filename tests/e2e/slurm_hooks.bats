@@ -83,9 +83,10 @@ expect_clean_spool() {
     requeued=$(batch -w n2 --requeue 'payload spin')
     batch 'sleep 1'
     batch true
-    both_tasks_seen() { [[ $(compgen -G "$SPOOL/active/*.n1.json" | xargs -r jq .job.array_task | grep -c '[12]') == 2 ]]; }
-    wait_until both_tasks_seen
-    wait_until has_part "$requeued.0.n2"
+    # A part exists before its job's cgroup does.
+    computing() { [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq .verdict.class | grep -c cpu) == "$1" ]]; }
+    wait_until computing 2 '*.n1'
+    wait_until computing 1 "$requeued.0.n2"
     run -0 as root easey-probe attach --job "$requeued" --duration 0.5 --json /srv/attached.json
     jq -e '.subject.command == ["payload", "spin"] and .cpu.processes <= 2' "$CLUSTER/srv/attached.json"
     as root scancel "$array"
@@ -111,6 +112,7 @@ expect_clean_spool() {
 @test "what a killed watcher saw is kept, a missing node is named, and a late part still joins" {
     local job killed
     killed=$(count_of killed)
+    as root easey-probe slurm collect --patience 0
     job=$(batch -N 2 "$(until_told 'srun payload spin')")
     wait_until has_part "$job.0.n1"
     wait_until has_part "$job.0.n2"

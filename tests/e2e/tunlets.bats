@@ -76,8 +76,8 @@ LUA
 }
 
 @test "a file of the same name replaces a built-in tunlet, or switches it off" {
-    echo 'return false' >$OWN/imbalance.lua
-    printf '\xef\xbb\xbfreturn {\r\n tune = {advice = "ours"}}\r\n' >$OWN/small-io.lua
+    echo 'return false' >"$OWN"/imbalance.lua
+    printf '\xef\xbb\xbfreturn {\r\n tune = {advice = "ours"}}\r\n' >"$OWN"/small-io.lua
     write_profile p.json
     profile tunlets p.json
     expect_json '.tunlets | INDEX(.name) | length == 7 and .imbalance.state == "off" and .["small-io"].tuning.advice == "ours"'
@@ -104,7 +104,7 @@ LUA
     for i in "${!faults[@]}"; do
         printf -- '-- A comment.\nlocal unused\n%s\n' "${faults[i]%|*}" >"$OWN/fault$i.lua"
     done
-    echo 'return {tune = {advice = "still here"}}' >$OWN/sound.lua
+    echo 'return {tune = {advice = "still here"}}' >"$OWN"/sound.lua
     profile exec -- true
     expect_status 0
     expect_json '.tuning[0].advice == "still here"'
@@ -112,6 +112,6 @@ LUA
         expect_text "$(jq -r '.warnings[]' <<<"$output" | grep "fault$i.lua")" "fault$i.lua:3: " "${faults[i]#*|}"
     done
     [[ ! -e made ]]
-    rm $OWN/fault[5-8].lua
+    rm "$OWN"/fault[5-8].lua
     run -1 probe tunlets
 }
