@@ -260,6 +260,8 @@ expect_clean_spool() {
     [[ $(partition_of alice -p main) == main && $(partition_of alice -N 2) == main && $(partition_of alice -n 3) == main ]]
     [[ $(partition_of bob) == main && $(partition_of alice --comment easey-probe:off) == main ]]
     local table=$CLUSTER/lib/easey-probe/routes
+    cat "$FORMATS/routes-1" >"$table"
+    [[ $(partition_of alice) == fast ]]
     sed -i '/^route/s/ fast / closed /' "$table"
     [[ $(partition_of alice) == main ]]
     head -c 5000 /dev/urandom >"$table"
