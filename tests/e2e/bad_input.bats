@@ -74,7 +74,9 @@ setup() {
     expect_status 125
     [[ ${#lines[@]} == 1 ]]
     expect_text "$output" "no permission" sudo
-    run setpriv --bounding-set -sys_admin "$PROBE" exec --backend bpf -- true
+    # CAP_BPF, CAP_PERFMON and CAP_CHECKPOINT_RESTORE together stand in for CAP_SYS_ADMIN.
+    run -0 setpriv --bounding-set -sys_admin "$PROBE" exec --backend bpf -- true
+    run setpriv --bounding-set -sys_admin,-bpf "$PROBE" exec --backend bpf -- true
     expect_status 125
     expect_text "$output" CAP_SYS_ADMIN
 }

@@ -87,7 +87,7 @@ expect_clean_spool() {
     computing() { [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq .verdict.class | grep -c cpu) == "$1" ]]; }
     wait_until computing 2 '*.n1'
     wait_until computing 1 "$requeued.0.n2"
-    run -0 as root easey-probe attach --job "$requeued" --duration 0.5 --json /srv/attached.json
+    run -0 as root nsenter --target 1 --cgroup easey-probe attach --job "$requeued" --duration 0.5 --json /srv/attached.json
     jq -e '.subject.command == ["payload", "spin"] and .cpu.processes <= 2' "$CLUSTER/srv/attached.json"
     as root scancel "$array"
     as root scontrol requeue "$requeued"
