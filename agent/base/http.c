@@ -226,7 +226,7 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
     if (t->same_origin)
         headers = add_header(headers, "Authorization", t->request->authorization);
 
-    for (size_t i = 0; t->request->form && t->request->headers && i < t->request->headers->count;
+    for (size_t i = 0; t->request->body && t->request->headers && i < t->request->headers->count;
          i++)
         headers = curl_slist_append(headers, t->request->headers->items[i]);
     curl_easy_reset(t->curl);
@@ -246,8 +246,8 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
     curl_easy_setopt(t->curl, CURLOPT_HEADERDATA, t);
     curl_easy_setopt(t->curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(t->curl, CURLOPT_WRITEDATA, t);
-    if (t->request->form)
-        curl_easy_setopt(t->curl, CURLOPT_POSTFIELDS, t->request->form);
+    if (t->request->body)
+        curl_easy_setopt(t->curl, CURLOPT_POSTFIELDS, t->request->body);
     if (http_is_loopback(url))
         curl_easy_setopt(t->curl, CURLOPT_NOPROXY, "*");
 
@@ -264,8 +264,8 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
                 detail[0] ? detail : curl_easy_strerror(code));
 }
 
-int http_get(struct http *http, const struct http_request *request, struct http_response *response,
-             struct error *err)
+int http_send(struct http *http, const struct http_request *request, struct http_response *response,
+              struct error *err)
 {
     AUTO_FREE char *first_origin = url_origin(request->url);
     AUTO_FREE char *url = xstrdup(request->url);
@@ -286,7 +286,7 @@ int http_get(struct http *http, const struct http_request *request, struct http_
             return -1;
         char *location = NULL;
         curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
-        if (!location || request->form)
+        if (!location || request->body)
             return 0;
         free(url);
         url = xstrdup(location);

@@ -14,7 +14,7 @@ struct http_request {
     const char *url;
     const char *accept;            /* optional */
     const char *authorization;     /* optional; never follows a redirect to another origin */
-    const char *form;              /* optional; makes it a POST, which is not redirected */
+    const char *body;              /* optional; makes it a POST, which is not redirected */
     const struct strings *headers; /* optional, and only for a POST */
     double seconds;                /* for all of it; 0 is no limit */
     uint64_t from;                 /* asks for the body from this byte on */
@@ -46,8 +46,8 @@ struct http *http_new(const struct strings *authorities, double stall_seconds, s
 void http_free(struct http *http);
 
 /* Follows redirects. Any final status is success; a body is limited to 4 MiB unless sunk. */
-int http_get(struct http *http, const struct http_request *request, struct http_response *response,
-             struct error *err);
+int http_send(struct http *http, const struct http_request *request, struct http_response *response,
+              struct error *err);
 void http_response_free(struct http_response *response);
 
 char *http_escape(struct http *http, const char *text);

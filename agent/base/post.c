@@ -61,7 +61,7 @@ static int send_until_taken(struct http *http, const struct post_options *option
                             struct error *err)
 {
     for (int tried = 1;; tried++) {
-        bool answered = http_get(http, request, response, err) == 0;
+        bool answered = http_send(http, request, response, err) == 0;
         if (answered && response->status / 100 == 2)
             return 0;
         if (answered)
@@ -107,7 +107,7 @@ int post_json(const struct post_options *options, const char *json, struct buffe
         return -1;
     struct http_request request = {.url = options->url,
                                    .accept = "application/json",
-                                   .form = json,
+                                   .body = json,
                                    .headers = &headers,
                                    .seconds = options->seconds};
     int result = send_until_taken(http, options, &request, &response, err);

@@ -75,11 +75,11 @@ static int load(const struct compare_arguments *a, struct compared *c, struct er
 {
     const struct settings *settings = a->common.settings;
     CLEANUP(strings_free) struct strings problems = {0};
-    int result =
-        find_profile(settings, a->second ? a->second : a->common.operand, &c->after, err) < 0 ? -1
-        : a->second ? find_profile(settings, a->common.operand, &c->before, err)
-                    : compare_find_history(settings, &c->after, &c->before, &c->history_runs,
-                                           &problems, err);
+    if (find_profile(settings, a->second ? a->second : a->common.operand, &c->after, err) < 0)
+        return -1;
+    int result = a->second ? find_profile(settings, a->common.operand, &c->before, err)
+                           : compare_find_history(settings, &c->after, &c->before, &c->history_runs,
+                                                  &problems, err);
     print_skipped(&problems);
     if (result < 0 || add_rating(settings, &c->before, err) < 0)
         return -1;

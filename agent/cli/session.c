@@ -176,8 +176,7 @@ static void describe_own_job(struct profile *profile)
     struct error ignored;
     const char *list = getenv("SLURM_STEP_NODELIST");
     if (profile->parallel.by_node.count && list &&
-        text_number_after(getenv("SLURM_STEP_NUM_NODES") ? getenv("SLURM_STEP_NUM_NODES") : "",
-                          "") > profile->parallel.nodes &&
+        job_number(&variables, "SLURM_STEP_NUM_NODES") > profile->parallel.nodes &&
         ask_node_names(list, &nodes, &ignored) == 0)
         profile_name_missing(profile, &nodes);
 }

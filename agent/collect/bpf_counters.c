@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "collect/syscall_table.h"
+#include "easey/ranking.h"
 
 #include <bpf/bpf.h>
 #include <math.h>
@@ -140,13 +141,6 @@ void bpf_cut_syscalls(struct bpf_collector *collector)
     }
 }
 
-static int most_time_first(const void *left, const void *right)
-{
-    const struct syscall_usage *a = left;
-    const struct syscall_usage *b = right;
-    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
-}
-
 void bpf_syscalls(const struct collector *base, struct syscall_list *list, double *total)
 {
     const struct bpf_collector *collector = (const struct bpf_collector *)base;
@@ -165,6 +159,5 @@ void bpf_syscalls(const struct collector *base, struct syscall_list *list, doubl
                                                      (double)sum.ns * 1e-9};
         *total += (double)sum.calls;
     }
-    if (list->count)
-        qsort(list->items, list->count, sizeof *list->items, most_time_first);
+    rank_syscalls(list);
 }

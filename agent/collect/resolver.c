@@ -3,11 +3,11 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "collect/object.h"
+#include "easey/ranking.h"
 
 #include <stdlib.h>
 
 #define MAX_PROCESSES 1024
-#define MAX_HOTSPOTS 20
 /*
  * Reading a map holds the process's mmap lock, so it is read again only for an address that it
  * lacks: soon for code, and less and less often for data, since some addresses are just wrong.
@@ -139,13 +139,6 @@ bool resolver_add(struct resolver *resolver, const struct easey_sample *sample,
     return true;
 }
 
-static int largest_first(const void *left, const void *right)
-{
-    const struct hotspot *a = left;
-    const struct hotspot *b = right;
-    return (a->share < b->share) - (a->share > b->share);
-}
-
 void resolver_hotspots(const struct resolver *resolver, struct hotspot_list *list)
 {
     objects_hotspots(&resolver->objects, list);
@@ -155,13 +148,7 @@ void resolver_hotspots(const struct resolver *resolver, struct hotspot_list *lis
     if (resolver->unmapped_samples)
         *LIST_ADD(list) =
             (struct hotspot){NULL, xstrdup("[unknown]"), (double)resolver->unmapped_samples};
-    if (list->count)
-        qsort(list->items, list->count, sizeof *list->items, largest_first);
-    while (list->count > MAX_HOTSPOTS) {
-        list->count--;
-        free(list->items[list->count].symbol);
-        free(list->items[list->count].object);
-    }
+    rank_hotspots(list);
     for (size_t i = 0; i < list->count; i++) {
         AUTO_FREE char *mangled = list->items[i].symbol;
         list->items[i].symbol = mangled ? elf_demangle(mangled) : NULL;

@@ -23,3 +23,5 @@ void campaign_read_variables(const struct strings *variables, struct campaign_la
 double job_requested_bytes(const struct strings *variables);
 /* Adds the ids in "afterok:12:13,afterany:14". */
 void job_add_dependencies(const char *text, struct strings *ids);
+/* A variable that holds a count, or NAN. */
+double job_number(const struct strings *variables, const char *name);

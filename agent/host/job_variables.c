@@ -16,7 +16,7 @@ static void fill_text(char **text, const struct strings *variables, const char *
         *text = xstrndup(value, strnlen(value, MAX_TEXT_BYTES));
 }
 
-static double number_of(const struct strings *variables, const char *name)
+double job_number(const struct strings *variables, const char *name)
 {
     const char *value = strings_lookup(variables, name);
     double number = value ? text_number_after(value, "") : NAN;
@@ -26,7 +26,7 @@ static double number_of(const struct strings *variables, const char *name)
 static void fill_number(double *number, const struct strings *variables, const char *name)
 {
     if (isnan(*number))
-        *number = number_of(variables, name);
+        *number = job_number(variables, name);
 }
 
 void job_add_dependencies(const char *text, struct strings *ids)
@@ -74,9 +74,9 @@ void campaign_read_variables(const struct strings *variables, struct campaign_la
 
 double job_requested_bytes(const struct strings *variables)
 {
-    double mib = number_of(variables, "SLURM_MEM_PER_NODE");
+    double mib = job_number(variables, "SLURM_MEM_PER_NODE");
     if (!(mib > 0))
-        mib =
-            number_of(variables, "SLURM_MEM_PER_CPU") * number_of(variables, "SLURM_CPUS_ON_NODE");
+        mib = job_number(variables, "SLURM_MEM_PER_CPU") *
+              job_number(variables, "SLURM_CPUS_ON_NODE");
     return mib > 0 ? mib * (1 << 20) : NAN;
 }

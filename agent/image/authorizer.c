@@ -35,14 +35,14 @@ static int request_token(const struct authorizer *authorizer, struct http *http,
         AUTO_FREE char *token = http_escape(http, known->refresh_token);
         AUTO_FREE char *form = xformat(
             "grant_type=refresh_token&client_id=easey-probe&refresh_token=%s&%s", token, query);
-        return http_get(http, &(struct http_request){.url = challenge->realm, .form = form},
-                        response, err);
+        return http_send(http, &(struct http_request){.url = challenge->realm, .body = form},
+                         response, err);
     }
     AUTO_FREE char *url =
         xformat("%s%c%s", challenge->realm, strchr(challenge->realm, '?') ? '&' : '?', query);
     AUTO_FREE char *basic = known->basic ? xformat("Basic %s", known->basic) : NULL;
-    return http_get(http, &(struct http_request){.url = url, .authorization = basic}, response,
-                    err);
+    return http_send(http, &(struct http_request){.url = url, .authorization = basic}, response,
+                     err);
 }
 
 static int fetch_token(struct authorizer *authorizer, struct http *http,

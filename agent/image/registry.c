@@ -73,7 +73,7 @@ static int send_request(const struct fetch *f, const char *authorization, struct
     request.url = url;
     request.authorization = authorization;
     request.from = f->received ? *f->received : 0;
-    if (http_get(f->http, &request, f->response, err) == 0)
+    if (http_send(f->http, &request, f->response, err) == 0)
         return 0;
     if (f->response->failure == HTTP_UNTRUSTED)
         return fail_remedy(err, "give its certificate authority with --ca-file");

@@ -156,7 +156,7 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
     }
 
     if (facts->why_no_bpf)
-        strings_take(&profile->warnings, xformat("BPF was not used: %s.", facts->why_no_bpf));
+        strings_take(&profile->warnings, xformat(NO_BPF_WARNING ": %s.", facts->why_no_bpf));
     if (!facts->why_no_samples && found.basis.missed_samples > slice_samples(&found.basis) / 4)
         strings_add(&profile->warnings,
                     "Much of its work could not be sampled, as happens after a setuid program "

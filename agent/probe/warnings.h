@@ -5,5 +5,7 @@
 
 #include <stdbool.h>
 
+#define NO_BPF_WARNING "BPF was not used"
+
 /* `untracked` is whether there were more threads or processes than the BPF maps hold. */
 void add_warnings(bool untracked, struct profile *profile);

@@ -2,12 +2,12 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "easey/ranking.h"
 #include "easey/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define MAX_HOTSPOTS 20
 #define MAX_WARNINGS 8
 
 enum rule {
@@ -92,13 +92,6 @@ static double combined(double value, double more, enum rule rule, double share)
     return rule == SUM ? value + more : value + share * (more - value);
 }
 
-static int most_time_first(const void *left, const void *right)
-{
-    double a = ((const struct syscall_usage *)left)->seconds;
-    double b = ((const struct syscall_usage *)right)->seconds;
-    return (a < b) - (a > b);
-}
-
 static void add_syscalls(struct syscall_list *all, struct syscall_list *more)
 {
     for (struct syscall_usage *call = more->items; call < more->items + more->count; call++) {
@@ -110,15 +103,7 @@ static void add_syscalls(struct syscall_list *all, struct syscall_list *more)
         all->items[at].calls += call->calls;
         all->items[at].seconds += call->seconds;
     }
-    if (all->count)
-        qsort(all->items, all->count, sizeof *all->items, most_time_first);
-}
-
-static int largest_first(const void *left, const void *right)
-{
-    double a = ((const struct hotspot *)left)->share;
-    double b = ((const struct hotspot *)right)->share;
-    return (a < b) - (a > b);
+    rank_syscalls(all);
 }
 
 static bool same_place(const struct hotspot *a, const struct hotspot *b)
@@ -140,12 +125,7 @@ static void add_hotspots(struct hotspot_list *all, struct hotspot_list *more, do
                 (struct hotspot){take_pointer(&spot->symbol), take_pointer(&spot->object), 0};
         all->items[at].share += share * spot->share;
     }
-    if (all->count)
-        qsort(all->items, all->count, sizeof *all->items, largest_first);
-    for (; all->count > MAX_HOTSPOTS; all->count--) {
-        free(all->items[all->count - 1].symbol);
-        free(all->items[all->count - 1].object);
-    }
+    rank_hotspots(all);
 }
 
 static void add_features(struct named_numbers *all, const struct named_numbers *more, double share)

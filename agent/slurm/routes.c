@@ -89,12 +89,12 @@ int routes_vote(const struct site *site, const struct profile *profile,
         !(text_is(job->state, "COMPLETED") || text_is(job->state, "TIMEOUT")))
         return 0;
     AUTO_FREE char *directory = xformat("%s/votes", site->config->store);
-    AUTO_FREE char *path =
-        xformat("%s/%.0f-%" PRIu64 ".json", directory, job->uid, route_hash(job->name));
+    uint64_t hash = route_hash(job->name);
+    AUTO_FREE char *path = xformat("%s/%.0f-%" PRIu64 ".json", directory, job->uid, hash);
     if (record_read(&votes_record, path, &votes, err) < 0)
         votes_free(&votes);
     votes.uid = job->uid;
-    votes.hash = (double)route_hash(job->name);
+    votes.hash = (double)hash;
     size_t kept = 0;
     for (size_t i = 0; i < votes.list.count; i++) {
         if (text_is(votes.list.items[i].job, job->id) || i + KEPT_VOTES <= votes.list.count)

@@ -16,6 +16,8 @@
 
 /* In each slot, for loading and unloading the programs. */
 #define SLOT_SPARE_SECONDS 0.5
+/* One that has just had a window comes late to its next slot, so that those who wait go first. */
+#define YIELD_SECONDS 0.1
 #define POLL_SECONDS 0.5
 #define MOST_FAILURES 3
 /* Set-up counts for next to nothing, unless it is all that was seen. */
@@ -78,7 +80,7 @@ static void add_window(struct watcher *w, struct profile *window)
     CLEANUP(strings_free) struct strings warnings = window->warnings;
     window->warnings = (struct strings){0};
     for (size_t i = 0; i < warnings.count; i++)
-        if (text_after(warnings.items[i], "BPF was not used"))
+        if (text_after(warnings.items[i], NO_BPF_WARNING))
             strings_add(&window->warnings, warnings.items[i]);
     combination_add(&w->part, window, seconds * (setup ? SETUP_WEIGHT : 1), ONE_AFTER_ANOTHER);
 }
@@ -133,18 +135,23 @@ static const char *sleep_until(const struct watcher *w, double epoch)
     }
 }
 
+static double next_window(const struct watcher *w)
+{
+    return schedule_next(&w->schedule, clock_seconds() - w->started, epoch_seconds());
+}
+
 /* Gives when to look again. */
 static double take_turn(struct watcher *w)
 {
     AUTO_FREE char *cgroup = job_find_cgroup("/proc", w->name);
-    AUTO_CLOSE int turn = cgroup ? spool_try_lock(w->config, "turn") : -1;
-    CLEANUP(profile_free) struct profile window = {0};
-    if (cgroup)
-        w->last_seen = clock_seconds();
-    if (cgroup && turn < 0)
+    if (!cgroup)
+        return next_window(w);
+    w->last_seen = clock_seconds();
+    AUTO_CLOSE int turn = spool_try_lock(w->config, "turn");
+    if (turn < 0)
         return schedule_next_slot(&w->schedule, epoch_seconds());
-    int taken =
-        cgroup ? window_take(&w->lookout, cgroup, w->config->window_seconds, &window, &w->err) : 0;
+    CLEANUP(profile_free) struct profile window = {0};
+    int taken = window_take(&w->lookout, cgroup, w->config->window_seconds, &window, &w->err);
     close_fd(&turn);
     if (taken > 0) {
         add_window(w, &window);
@@ -153,7 +160,7 @@ static double take_turn(struct watcher *w)
         w->failures = 0;
     }
     w->failures += taken < 0;
-    return schedule_next(&w->schedule, clock_seconds() - w->started, epoch_seconds());
+    return next_window(w) + YIELD_SECONDS;
 }
 
 static const char *follow(struct watcher *w)

@@ -9,7 +9,7 @@ setup() {
 }
 
 @test "a rank that waits at a barrier is communication, and the imbalance is named" {
-    profile exec --duration 3 -- mpirun.mpich -n 2 "$BUILD/tests/lopsided" ranks
+    profile exec --duration 3 -- mpirun.mpich -n 2 "$BUILD/tests/lopsided-mpi"
     expect_json '.time.communication | . > 0.35 and . < 0.65' '.time.kernel < 0.15' \
         '.balance | .ranks == 2 and .rank_imbalance > 0.35' \
         '.communication | .sent_bytes == null and .received_bytes == null and .kernel_sent_bytes > 0'
@@ -17,7 +17,7 @@ setup() {
 }
 
 @test "so is a thread that spins at an OpenMP barrier" {
-    profile exec --duration 2 -e OMP_WAIT_POLICY=active -- "$BUILD/tests/lopsided" threads
+    profile exec --duration 2 -e OMP_WAIT_POLICY=active -- "$BUILD/tests/lopsided"
     expect_json '.time.communication | . > 0.3 and . < 0.65' \
         '.balance | .threads == 2 and .thread_imbalance > 0.35 and .rank_imbalance == null' \
         '.communication.sent_bytes == 0'

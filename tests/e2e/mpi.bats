@@ -13,7 +13,7 @@ launch() {
 }
 
 check_ranks() {
-    launch run --json - oci:layout -- ranks
+    launch run --json - oci:layout
     expect_status 0
     expect_json '.run.ended == "stable"' '.balance | .ranks == 2 and .rank_imbalance > 0.25' \
         '.time.communication | . > 0.25 and . < 0.7' '.warnings | all(test("ranks reported") | not)'
@@ -23,7 +23,7 @@ check_ranks() {
 }
 
 @test "containers as ranks reach each other, stop together and give one report" {
-    "$ROOT/scripts/make-image" layout:1 "$BUILD/tests/lopsided"
+    "$ROOT/scripts/make-image" layout:1 "$BUILD/tests/lopsided-mpi"
     check_ranks
     drop_root
     check_ranks

@@ -24,6 +24,11 @@ has_part() {
     compgen -G "$SPOOL/active/$1.json" >/dev/null
 }
 
+# has_class CLASS PARTS [COUNT]. A part exists before its job's cgroup does.
+has_class() {
+    [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq -r .verdict.class | grep -cx "$1") == "${3:-1}" ]]
+}
+
 # Gives the job's script a way to end once the test has seen enough.
 until_told() {
     echo "$1 & until [ -e done.\$SLURM_JOB_ID ]; do sleep 0.1; done"
@@ -49,7 +54,7 @@ expect_clean_spool() {
         "$(until_told 'srun sh -c "[ \$SLURMD_NODENAME = n2 ] && exec sleep 99 || exec kernel run chase 262144 1 0 99"')")
     has_steady_part() { jq -e '.verdict.class == "memory" and .verdict.steady_seconds > 0' "$SPOOL/active/$job.0.n1.json" &>/dev/null; }
     wait_until has_steady_part
-    wait_until has_part "$job.0.n2"
+    wait_until has_class idle "$job.0.n2"
     local watcher
     watcher=$(as root pgrep -o easey-watcher)
     expect_text "$(as root cat "/proc/$watcher"/{status,oom_score_adj,limits})" $'NoNewPrivs:\t1' $'\n1000\n' 536870912
@@ -83,10 +88,8 @@ expect_clean_spool() {
     requeued=$(batch -w n2 --requeue 'payload spin')
     batch 'sleep 1'
     batch true
-    # A part exists before its job's cgroup does.
-    computing() { [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq .verdict.class | grep -c cpu) == "$1" ]]; }
-    wait_until computing 2 '*.n1'
-    wait_until computing 1 "$requeued.0.n2"
+    wait_until has_class cpu '*.n1' 2
+    wait_until has_class cpu "$requeued.0.n2"
     run -0 as root nsenter --target 1 --cgroup easey-probe attach --job "$requeued" --duration 0.5 --json /srv/attached.json
     jq -e '.subject.command == ["payload", "spin"] and .cpu.processes <= 2' "$CLUSTER/srv/attached.json"
     as root scancel "$array"
@@ -114,8 +117,7 @@ expect_clean_spool() {
     killed=$(count_of killed)
     as root easey-probe slurm collect --patience 0
     job=$(batch -N 2 "$(until_told 'srun payload spin')")
-    wait_until has_part "$job.0.n1"
-    wait_until has_part "$job.0.n2"
+    wait_until has_class cpu "$job.0.*" 2
     as root pgrep easey-watcher >watchers
     # shellcheck disable=SC2046 # ids
     as root kill -9 $(<watchers) || true
@@ -175,12 +177,14 @@ expect_clean_spool() {
 }
 
 @test "a full spool, bad settings, a missing program and a lone epilog leave the node up" {
-    local failed
+    local failed job
     failed=$(count_of spool_full)
     as root mount -t tmpfs -o size=8k,mode=700 none /var/spool/easey-probe/active
     as root sh -c 'cat /dev/zero >/var/spool/easey-probe/active/0.json' || true
-    as alice srun sh -c 'timeout 4 payload spin; true'
-    wait_until hooks_are_done
+    job=$(batch "$(until_told 'payload spin')")
+    gave_up() { (($(count_of spool_full) > failed)); }
+    wait_until gave_up
+    finish_job "$job"
     as root umount /var/spool/easey-probe/active
     configure_site '"max_spool_bytes": 1'
     as alice srun true
@@ -237,8 +241,12 @@ expect_clean_spool() {
         as root squeue -h -o %P -j "$(as "$1" sbatch --parsable --hold -J 'my solver' "${@:2}" --wrap true 2>told)"
     }
     run_twice() {
-        local jobs=("$(batch -J 'my solver' -p main 'timeout 6 payload spin; true')" "$(batch -J 'my solver' -p main 'timeout 6 payload spin; true')")
-        wait_until job_state_is "${jobs[0]},${jobs[1]}" COMPLETED
+        local job
+        for job in $(for _ in 1 2; do batch -J 'my solver' -p main "$(until_told 'payload spin')"; done); do
+            wait_until has_class cpu "$job.0.*"
+            touch "$CLUSTER/srv/alice/done.$job"
+            wait_until job_state_is "$job" COMPLETED
+        done
         no_hook() { ! as root pgrep -f 'easey-probe slurm' >/dev/null; }
         wait_until no_hook
     }

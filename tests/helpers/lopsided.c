@@ -1,7 +1,8 @@
-/* lopsided ranks|threads: the first computes for ever, and the others wait for it at barriers. */
-#include <mpi.h>
+/* The first thread, or WITH_MPI rank, computes for ever, and the others wait for it at barriers. */
 #include <stdbool.h>
-#include <string.h>
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
 
 static void compute(void)
 {
@@ -10,26 +11,23 @@ static void compute(void)
         value = value * 0.999 + 1;
 }
 
-static void among_threads(void)
+int main(void)
 {
-#pragma omp parallel num_threads(2)
-    while (true) {
-#pragma omp master
-        compute();
-#pragma omp barrier
-    }
-}
-
-int main(int argc, char **argv)
-{
+#ifdef WITH_MPI
     int rank = 0;
-    if (argc == 2 && strcmp(argv[1], "threads") == 0)
-        among_threads();
-    MPI_Init(&argc, &argv);
+    MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     while (true) {
         if (rank == 0)
             compute();
         MPI_Barrier(MPI_COMM_WORLD);
     }
+#else
+#pragma omp parallel num_threads(2)
+    while (true) {
+#pragma omp master
+        compute();
+#pragma omp barrier
+    }
+#endif
 }
