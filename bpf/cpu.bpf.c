@@ -1,10 +1,27 @@
 /* Timer samples: the only records that leave the kernel one by one. */
+#include "activity.h"
 #include "memory.h"
 
-/* User space sets the size. */
+/* A queue for each CPU, since all would contend for a ring buffer's lock. User space sizes both. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __type(key, __u32);
+    __type(value, struct easey_queue);
+} queues SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __type(key, __u32);
+    __type(value, struct easey_sample);
+} samples SEC(".maps");
+
+/* Wakes user space early. Its records say nothing. */
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
-} samples SEC(".maps");
+    __uint(max_entries, 4096);
+} bell SEC(".maps");
 
 /* The verifier allows only plain loads from the context, so each register is read by itself. */
 static __always_inline void copy_registers(__u64 *out, const volatile struct saved_registers *regs)
@@ -27,12 +44,37 @@ static __always_inline void copy_registers(__u64 *out, const volatile struct sav
     out[15] = regs->r15;
 }
 
+static __always_inline bool enqueue(const struct easey_sample *sample, bool urgent)
+{
+    __u32 cpu = sample->cpu;
+    volatile struct easey_queue *queue = bpf_map_lookup_elem(&queues, &cpu);
+    if (!queue)
+        return false;
+    __u64 head = queue->head;
+    __u64 room = queue->capacity - (head - queue->tail);
+    __u32 index = queue->first + ((__u32)head & (queue->capacity - 1));
+    struct easey_sample *place = bpf_map_lookup_elem(&samples, &index);
+    if (!place || room == 0)
+        return false;
+    *place = *sample;
+    /* x86-64 keeps stores in order. */
+    barrier();
+    queue->head = head + 1;
+    if (urgent || room == EASEY_QUEUE_RESERVE + 1)
+        bpf_ringbuf_output(&bell, &cpu, sizeof cpu, 0);
+    return true;
+}
+
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *ctx)
 {
     struct easey_totals *sums = cpu_totals();
-    if (!in_scope() || !sums)
+    struct easey_cpu *cpu = this_cpu();
+    if (!in_scope() || !sums || !cpu)
         return 0;
+    /* It has joined the scope while on this CPU. */
+    if (cpu->occupant == EASEY_OCCUPANT_STRANGER)
+        cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
     struct task_struct *task = current_task();
     struct easey_thread *thread = thread_get(task);
     struct easey_sample sample = {
@@ -41,26 +83,27 @@ int on_sample(struct bpf_perf_event_data *ctx)
         .cpu = (__u16)bpf_get_smp_processor_id(),
         .activity = EASEY_ACTIVITY_KERNEL,
     };
-    __u64 wakeup = BPF_RB_NO_WAKEUP;
+    bool new_program = false;
 
     /* Kernel addresses have the top bit set. */
     if ((__s64)ctx->regs.ip >= 0) {
         sample.activity = EASEY_ACTIVITY_USER;
         sample.ip = ctx->regs.ip;
         copy_registers(sample.registers, &ctx->regs);
+    } else if (call_is_open(&cpu->call) && !cpu->call.start_ns) {
+        add_call_time(cpu, (__u64)turns * EASEY_SAMPLE_NS);
     }
     if (thread) {
         sample.pid = thread->pid;
         note_memory(task, thread, sums, true);
         if (sample.activity != EASEY_ACTIVITY_USER) {
-            sample.activity = (__u16)kernel_activity(task, thread);
+            sample.activity = (__u16)kernel_activity(task, cpu, thread);
         } else if (thread->sampled_exec_id != sample.exec_id) {
-            /* A new program may not live until the next drain, and its mappings go with it. */
+            /* It may not live until the next drain, and its mappings go with it. */
             thread->sampled_exec_id = sample.exec_id;
-            wakeup = BPF_RB_FORCE_WAKEUP;
+            new_program = true;
         }
     }
-    if (bpf_ringbuf_output(&samples, &sample, sizeof sample, wakeup) != 0)
-        sums->lost_samples++;
+    sums->lost_samples += !enqueue(&sample, new_program);
     return 0;
 }

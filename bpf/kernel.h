@@ -20,14 +20,14 @@ typedef __u32 __wsum;
 /* Values from the kernel's stable user interface. */
 enum {
     BPF_MAP_TYPE_HASH = 1,
+    BPF_MAP_TYPE_ARRAY = 2,
     BPF_MAP_TYPE_PERCPU_ARRAY = 6,
     BPF_MAP_TYPE_CGROUP_ARRAY = 8,
     BPF_MAP_TYPE_RINGBUF = 27,
 };
 enum {
     BPF_NOEXIST = 1,
-    BPF_RB_NO_WAKEUP = 1,
-    BPF_RB_FORCE_WAKEUP = 2,
+    BPF_F_MMAPABLE = 1 << 10,
 };
 enum {
     S_IFMT = 0170000,

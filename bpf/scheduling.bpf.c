@@ -1,14 +1,16 @@
-/* Time off the CPU, by what the thread waits for. */
+/* Time off the CPU, by what the thread waits for; and who is on each CPU. */
+#include "activity.h"
 #include "memory.h"
 
+/* A thread that switches more often than this is not checked at every switch. */
+#define CHECK_NS 1000000
+
 /* Ends the thread's wait, if it has one, and starts another unless that is USER. */
-static __always_inline void change_wait(struct easey_thread *thread, __u32 next)
+static __always_inline void change_wait(struct easey_thread *thread, struct easey_totals *sums,
+                                        __u32 next, __u64 now_ns)
 {
-    struct easey_totals *sums = cpu_totals();
-    __u64 stamp = (bpf_ktime_get_ns() / 1000 << EASEY_WAIT_OPEN_BITS) - 1;
+    __u64 stamp = (now_ns / 1000 << EASEY_WAIT_OPEN_BITS) - 1;
     __u32 previous = thread->wait;
-    if (!sums)
-        return;
     if (previous != EASEY_ACTIVITY_USER && previous < EASEY_ACTIVITIES)
         sums->waits[previous] += stamp;
     if (next != EASEY_ACTIVITY_USER && next < EASEY_ACTIVITIES)
@@ -16,39 +18,68 @@ static __always_inline void change_wait(struct easey_thread *thread, __u32 next)
     thread->wait = next;
 }
 
-static __always_inline __u32 reason_to_wait(struct task_struct *task,
+static __always_inline __u32 reason_to_wait(struct task_struct *task, struct easey_cpu *cpu,
                                             const struct easey_thread *thread, bool preempted)
 {
-    __u32 state = task_state(task);
-    if (preempted || state == 0)
+    __u32 state = preempted ? 0 : task_state(task);
+    if (state == 0)
         return EASEY_ACTIVITY_RUNQUEUE;
-    __u32 activity = kernel_activity(task, thread);
+    /* Storage is waited for uninterruptibly; a terminal is not. */
+    __u32 activity = kernel_activity(task, cpu, thread);
     if (activity != EASEY_ACTIVITY_SWAP && BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
         return EASEY_ACTIVITY_FILE;
-    /* Storage is waited for uninterruptibly; a terminal is not. */
     if (activity == EASEY_ACTIVITY_FILE && !(state & TASK_UNINTERRUPTIBLE))
         return EASEY_ACTIVITY_KERNEL;
     return activity;
 }
 
+static __always_inline void leave_cpu(struct task_struct *task, struct easey_cpu *cpu,
+                                      struct easey_totals *sums, bool preempted, __u64 now_ns)
+{
+    struct easey_thread *thread = thread_get(task);
+    if (!thread)
+        return;
+    if (now_ns - thread->checked_ns > CHECK_NS) {
+        thread->checked_ns = now_ns;
+        note_memory(task, thread, sums, false);
+        /* It can have been moved to another cgroup. */
+        if (!is_member()) {
+            change_wait(thread, sums, EASEY_ACTIVITY_USER, now_ns);
+            __u64 key = (__u64)task;
+            bpf_map_delete_elem(&threads, &key);
+            return;
+        }
+    }
+    __u32 reason = reason_to_wait(task, cpu, thread, preempted);
+    sums->switches += reason != EASEY_ACTIVITY_RUNQUEUE;
+    change_wait(thread, sums, reason, now_ns);
+    thread->call = cpu->call;
+    if (!thread->call.start_ns)
+        thread->call.start_ns = now_ns;
+}
+
 SEC("raw_tp/sched_switch")
 int on_switch(struct bpf_raw_tracepoint_args *ctx)
 {
-    struct easey_thread *thread = thread_find((struct task_struct *)ctx->args[2]);
-    if (thread)
-        change_wait(thread, EASEY_ACTIVITY_USER);
+    struct easey_cpu *cpu = this_cpu();
+    if (!cpu)
+        return 0;
+    bool member_leaves = cpu->occupant == EASEY_OCCUPANT_MEMBER ||
+                         (cpu->occupant == EASEY_OCCUPANT_UNKNOWN && in_scope());
+    struct easey_thread *next = thread_find((struct task_struct *)ctx->args[2]);
+    struct easey_totals *sums = member_leaves || next ? cpu_totals() : NULL;
+    __u64 now_ns = sums ? bpf_ktime_get_ns() : 0;
+    if (sums && member_leaves)
+        leave_cpu((struct task_struct *)ctx->args[1], cpu, sums, ctx->args[0] != 0, now_ns);
 
-    struct easey_totals *sums = cpu_totals();
-    if (!in_scope() || !sums)
-        return 0;
-    struct task_struct *task = current_task();
-    thread = thread_get(task);
-    if (!thread)
-        return 0;
-    __u32 reason = reason_to_wait(task, thread, ctx->args[0] != 0);
-    sums->switches += reason != EASEY_ACTIVITY_RUNQUEUE;
-    change_wait(thread, reason);
-    note_memory(task, thread, sums, false);
+    cpu->occupant = next && next->has_called ? EASEY_OCCUPANT_MEMBER : EASEY_OCCUPANT_UNKNOWN;
+    cpu->call = (struct easey_call){0};
+    cpu->known_fds = 0;
+    if (sums && next) {
+        change_wait(next, sums, EASEY_ACTIVITY_USER, now_ns);
+        cpu->call = next->call;
+        next->call.window = 0;
+    }
     return 0;
 }
 
@@ -56,7 +87,8 @@ SEC("raw_tp/sched_wakeup")
 int on_wakeup(struct bpf_raw_tracepoint_args *ctx)
 {
     struct easey_thread *thread = thread_find((struct task_struct *)ctx->args[0]);
-    if (thread && thread->wait != EASEY_ACTIVITY_USER)
-        change_wait(thread, EASEY_ACTIVITY_RUNQUEUE);
+    struct easey_totals *sums = thread && thread->wait != EASEY_ACTIVITY_USER ? cpu_totals() : NULL;
+    if (thread && sums)
+        change_wait(thread, sums, EASEY_ACTIVITY_RUNQUEUE, bpf_ktime_get_ns());
     return 0;
 }

@@ -8,16 +8,23 @@ const volatile __u32 agent_pid_namespace = 0;
 const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS] = {0};
 volatile __u8 by_process = 0;
 volatile __u64 started_ns = 0;
-/* When syscalls were last attached again, after a pause. */
-volatile __u64 window_ns = 0;
+/* It changes when the syscall programs are detached, which ends the calls that were open. */
+volatile __u32 window = 1;
+/* Each sample stands for so many, while CPUs take turns. */
+volatile __u32 turns = 1;
 
 SEC("raw_tp/sched_process_exec")
 int on_exec(void *ctx __attribute__((unused)))
 {
-    if (started_ns || !is_member())
+    struct easey_cpu *cpu = this_cpu();
+    if (!cpu || !is_member())
         return 0;
-    thread_get(current_task());
-    started_ns = bpf_ktime_get_ns();
+    struct easey_thread *thread = thread_get(current_task());
+    if (thread)
+        thread->has_called = false;
+    cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
+    if (!started_ns)
+        started_ns = bpf_ktime_get_ns();
     return 0;
 }
 

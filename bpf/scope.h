@@ -9,7 +9,8 @@
 extern const volatile __u32 agent_pid_namespace;
 extern const volatile __u8 syscall_kinds[EASEY_SYSCALL_SLOTS];
 extern volatile __u64 started_ns;
-extern volatile __u64 window_ns;
+extern volatile __u32 window;
+extern volatile __u32 turns;
 extern volatile __u8 by_process;
 
 struct {
@@ -33,6 +34,13 @@ struct {
     __type(key, __u32);
     __type(value, struct easey_totals);
 } totals __weak SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, struct easey_cpu);
+} cpus __weak SEC(".maps");
 
 /* By task address, which tracepoints give for free and which an exec does not change. */
 struct {
@@ -69,6 +77,12 @@ static __always_inline struct easey_totals *cpu_totals(void)
     return bpf_map_lookup_elem(&totals, &first);
 }
 
+static __always_inline struct easey_cpu *this_cpu(void)
+{
+    __u32 first = 0;
+    return bpf_map_lookup_elem(&cpus, &first);
+}
+
 static __always_inline struct easey_thread *thread_find(struct task_struct *task)
 {
     return bpf_map_lookup_elem(&threads, &task);
@@ -94,49 +108,4 @@ static __always_inline struct easey_thread *thread_get(struct task_struct *task)
     if (!thread)
         sums->untracked_events++;
     return thread;
-}
-
-/* Read from the saved registers, so that it is also right between windows. -1 is none. */
-static __always_inline __s64 current_syscall(const struct easey_thread *thread)
-{
-    __s64 number = -1;
-    if (thread->syscall_registers)
-        bpf_probe_read_kernel(&number, sizeof number,
-                              &((struct saved_registers *)thread->syscall_registers)->orig_ax);
-    return number;
-}
-
-static __always_inline __u32 syscall_activity(struct task_struct *task,
-                                              const struct easey_thread *thread, __u8 kind)
-{
-    kind &= EASEY_SYSCALL_PLACE_MASK;
-    if (kind == EASEY_SYSCALL_ON_FILE)
-        return EASEY_ACTIVITY_FILE;
-    if (kind == EASEY_SYSCALL_ON_SOCKET)
-        return EASEY_ACTIVITY_SOCKET;
-    if (kind != EASEY_SYSCALL_ON_DESCRIPTOR)
-        return EASEY_ACTIVITY_KERNEL;
-
-    __u64 fd = 0;
-    bpf_probe_read_kernel(&fd, sizeof fd,
-                          &((struct saved_registers *)thread->syscall_registers)->di);
-    __u32 type = task_file_type(task, (__u32)fd);
-    if (type == S_IFSOCK)
-        return EASEY_ACTIVITY_SOCKET;
-    bool file = type == S_IFREG || type == S_IFBLK || type == S_IFCHR || type == S_IFDIR;
-    return file ? EASEY_ACTIVITY_FILE : EASEY_ACTIVITY_KERNEL;
-}
-
-/* What the kernel is doing for a thread. */
-static __always_inline __u32 kernel_activity(struct task_struct *task,
-                                             const struct easey_thread *thread)
-{
-    __s64 number = current_syscall(thread);
-    if (number < 0) {
-        struct mm_struct *mm = BPF_CORE_READ(task, mm);
-        return mm && mm_pages(mm, MM_SWAPENTS) ? EASEY_ACTIVITY_SWAP : EASEY_ACTIVITY_KERNEL;
-    }
-    if (number >= EASEY_SYSCALL_NUMBERS || thread->syscall_slot == EASEY_SYSCALL_COMPAT)
-        return EASEY_ACTIVITY_KERNEL;
-    return syscall_activity(task, thread, syscall_kinds[number]);
 }

@@ -1,41 +1,58 @@
-/* Calls and time by syscall, and the bytes that they move. */
-#include "scope.h"
+/*
+ * Calls and time by syscall, and the bytes that they move. Every syscall on the node comes here, so
+ * the usual paths call no helper and read no clock.
+ */
+#include "activity.h"
 
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, EASEY_SYSCALL_SLOTS);
-    __type(key, __u32);
-    __type(value, struct easey_syscall_totals);
-} syscalls SEC(".maps");
+/* At a thread's first syscall after a switch, unless that has told. */
+static __always_inline bool identify(struct easey_cpu *cpu, __u64 registers)
+{
+    if (!is_member()) {
+        cpu->occupant = EASEY_OCCUPANT_STRANGER;
+        return false;
+    }
+    if (!started_ns)
+        return false;
+    struct task_struct *task = current_task();
+    struct easey_thread *thread = thread_get(task);
+    if (thread) {
+        thread->syscall_registers = registers;
+        thread->has_called = true;
+    }
+    cpu->call.is_compat = (BPF_CORE_READ(task, thread_info.status) & TS_COMPAT) != 0;
+    cpu->occupant = EASEY_OCCUPANT_MEMBER;
+    return true;
+}
 
 SEC("raw_tp/sys_enter")
 int on_syscall_enter(struct bpf_raw_tracepoint_args *ctx)
 {
-    if (!in_scope())
+    struct easey_cpu *cpu = this_cpu();
+    if (!cpu || cpu->occupant == EASEY_OCCUPANT_STRANGER ||
+        (cpu->occupant == EASEY_OCCUPANT_UNKNOWN && !identify(cpu, ctx->args[0])))
         return 0;
-    struct task_struct *task = current_task();
-    __u64 number = ctx->args[1];
-    __u32 slot = number < EASEY_SYSCALL_NUMBERS ? (__u32)number : EASEY_SYSCALL_OTHER;
-    if (BPF_CORE_READ(task, thread_info.status) & TS_COMPAT)
+    __u64 slot = ctx->args[1];
+    if (slot >= EASEY_SYSCALL_NUMBERS)
+        slot = EASEY_SYSCALL_OTHER;
+    if (cpu->call.is_compat)
         slot = EASEY_SYSCALL_COMPAT;
-
-    struct easey_syscall_totals *sums = bpf_map_lookup_elem(&syscalls, &slot);
-    if (sums)
-        __sync_fetch_and_add(&sums->calls, 1);
-    struct easey_thread *thread = thread_get(task);
-    if (thread) {
-        thread->syscall_slot = slot;
-        thread->syscall_registers = ctx->args[0];
-        thread->syscall_start_ns = bpf_ktime_get_ns();
-    }
+    __u8 kind = syscall_kinds[slot];
+    struct easey_syscall_totals *sums = &cpu->syscalls[slot];
+    cpu->call.slot = (__u16)slot;
+    cpu->call.kind = kind;
+    cpu->call.start_ns = sums->calls < EASEY_TIMED_CALLS ? bpf_ktime_get_ns() : 0;
+    __sync_fetch_and_add(&sums->calls, 1);
+    if (!(kind & (EASEY_SYSCALL_READS | EASEY_SYSCALL_WRITES)))
+        cpu->known_fds = 0;
+    cpu->call.window = window;
     return 0;
 }
 
-static __always_inline void
-count_transfer(struct task_struct *task, const struct easey_thread *thread, __u8 kind, __u64 result)
+static __always_inline void count_transfer(struct easey_cpu *cpu, __u64 registers, __u64 result)
 {
     struct easey_totals *sums = cpu_totals();
-    __u32 activity = syscall_activity(task, thread, kind);
+    __u8 kind = cpu->call.kind;
+    __u32 activity = syscall_activity(NULL, cpu, registers, kind);
     if (!sums)
         return;
     if (kind & EASEY_SYSCALL_OPENS)
@@ -49,19 +66,13 @@ count_transfer(struct task_struct *task, const struct easey_thread *thread, __u8
 SEC("raw_tp/sys_exit")
 int on_syscall_exit(struct bpf_raw_tracepoint_args *ctx)
 {
-    if (!in_scope())
+    struct easey_cpu *cpu = this_cpu();
+    if (!cpu || !call_is_open(&cpu->call))
         return 0;
-    struct task_struct *task = current_task();
-    struct easey_thread *thread = thread_get(task);
-    if (!thread || thread->syscall_start_ns <= window_ns)
-        return 0;
-    __u32 slot = thread->syscall_slot;
-    __u8 kind = slot < EASEY_SYSCALL_SLOTS ? syscall_kinds[slot] : 0;
-    struct easey_syscall_totals *sums = bpf_map_lookup_elem(&syscalls, &slot);
-    if (sums)
-        __sync_fetch_and_add(&sums->ns, bpf_ktime_get_ns() - thread->syscall_start_ns);
-    thread->syscall_start_ns = 0;
-    if (kind > EASEY_SYSCALL_PLACE_MASK && (__s64)ctx->args[1] >= 0)
-        count_transfer(task, thread, kind, ctx->args[1]);
+    cpu->call.window = 0;
+    if (cpu->call.start_ns)
+        add_call_time(cpu, bpf_ktime_get_ns() - cpu->call.start_ns);
+    if (cpu->call.kind > EASEY_SYSCALL_PLACE_MASK && (__s64)ctx->args[1] >= 0)
+        count_transfer(cpu, ctx->args[0], ctx->args[1]);
     return 0;
 }

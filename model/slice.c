@@ -28,6 +28,14 @@ struct slice slice_scaled(const struct slice *slice, double seconds)
     return scaled;
 }
 
+struct slice slice_for_all_cpus(const struct slice *sampled, size_t turns)
+{
+    struct slice all = {0};
+    add_scaled(&all, sampled, (double)turns);
+    all.assumed_samples = slice_samples(&all) - slice_samples(sampled);
+    return all;
+}
+
 struct slice slice_for_gap(const struct slice *window, double seconds)
 {
     struct slice gap = slice_scaled(window, seconds);

@@ -1,6 +1,7 @@
 #include "base/http.h"
 
 #include "base/alloc.h"
+#include "base/lazy.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
@@ -41,7 +42,7 @@ static void start_curl(void)
     const char *proxy = getenv("HTTP_PROXY");
     if (proxy)
         setenv("http_proxy", proxy, 0);
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    LAZY(curl_global_init)(CURL_GLOBAL_DEFAULT);
 }
 
 static const char *system_bundle(void)
@@ -75,7 +76,7 @@ struct http *http_new(const struct strings *authorities, double stall_seconds, s
     pthread_once(&started, start_curl);
     struct http *http = xcalloc(1, sizeof *http);
     const char *system = system_bundle();
-    *http = (struct http){curl_easy_init(), memfd_create("authorities", MFD_CLOEXEC),
+    *http = (struct http){LAZY(curl_easy_init)(), memfd_create("authorities", MFD_CLOEXEC),
                           lround(fmin(1e6, ceil(stall_seconds)))};
     int result = system ? add_authorities(http, system, err) : 0;
     for (size_t i = 0; i < authorities->count && result == 0; i++)
@@ -90,7 +91,7 @@ void http_free(struct http *http)
 {
     if (!http)
         return;
-    curl_easy_cleanup(http->curl);
+    LAZY(curl_easy_cleanup)(http->curl);
     close_fd(&http->bundle_fd);
     free(http);
 }
@@ -105,21 +106,21 @@ void http_response_free(struct http_response *response)
 
 char *http_escape(struct http *http, const char *text)
 {
-    char *escaped = curl_easy_escape(http->curl, text, 0);
+    char *escaped = LAZY(curl_easy_escape)(http->curl, text, 0);
     char *copy = xstrdup(escaped ? escaped : "");
-    curl_free(escaped);
+    LAZY(curl_free)(escaped);
     return copy;
 }
 
 static char *url_part(const char *url, CURLUPart which)
 {
-    CURLU *parsed = curl_url();
+    CURLU *parsed = LAZY(curl_url)();
     char *part = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
-        curl_url_get(parsed, which, &part, CURLU_DEFAULT_PORT);
+    if (LAZY(curl_url_set)(parsed, CURLUPART_URL, url, 0) == CURLUE_OK)
+        LAZY(curl_url_get)(parsed, which, &part, CURLU_DEFAULT_PORT);
     char *copy = xstrdup(part ? part : "");
-    curl_free(part);
-    curl_url_cleanup(parsed);
+    LAZY(curl_free)(part);
+    LAZY(curl_url_cleanup)(parsed);
     return copy;
 }
 
@@ -166,7 +167,7 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     struct transfer *t = context;
     long status = 0;
     size *= count;
-    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &status);
+    LAZY(curl_easy_getinfo)(t->curl, CURLINFO_RESPONSE_CODE, &status);
     if ((status == 200 || status == 206) && t->request->sink) {
         uint64_t offset = (status == 206 ? t->request->from : 0) + t->delivered;
         t->delivered += size;
@@ -184,15 +185,15 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
 static struct curl_slist *add_header(struct curl_slist *list, const char *name, const char *value)
 {
     AUTO_FREE char *header = value ? xformat("%s: %s", name, value) : NULL;
-    return header ? curl_slist_append(list, header) : list;
+    return header ? LAZY(curl_slist_append)(list, header) : list;
 }
 
 static enum http_failure failure_of(CURLcode code, CURL *curl)
 {
     long asked_bytes = 0;
-    curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &asked_bytes);
+    LAZY(curl_easy_getinfo)(curl, CURLINFO_REQUEST_SIZE, &asked_bytes);
     long proxy_status = 0;
-    curl_easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+    LAZY(curl_easy_getinfo)(curl, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
     if (code != CURLE_OK && proxy_status >= 300)
         return HTTP_UNREACHABLE;
     switch (code) {
@@ -228,40 +229,41 @@ static int get_once(struct transfer *t, const char *url, const char *origin)
 
     for (size_t i = 0; t->request->body && t->request->headers && i < t->request->headers->count;
          i++)
-        headers = curl_slist_append(headers, t->request->headers->items[i]);
-    curl_easy_reset(t->curl);
-    curl_easy_setopt(t->curl, CURLOPT_TIMEOUT_MS, lround(1000 * fmin(1e6, t->request->seconds)));
-    curl_easy_setopt(t->curl, CURLOPT_URL, url);
-    curl_easy_setopt(t->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(t->curl, CURLOPT_USERAGENT, "easey-probe/" EASEY_VERSION);
-    curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, detail);
-    curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, t->http->stall_seconds);
-    curl_easy_setopt(t->curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(t->curl, CURLOPT_CAINFO, bundle);
-    curl_easy_setopt(t->curl, CURLOPT_PROXY_CAINFO, bundle);
-    curl_easy_setopt(t->curl, CURLOPT_BUFFERSIZE, 256L * 1024);
-    curl_easy_setopt(t->curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(t->curl, CURLOPT_HEADERDATA, t);
-    curl_easy_setopt(t->curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(t->curl, CURLOPT_WRITEDATA, t);
+        headers = LAZY(curl_slist_append)(headers, t->request->headers->items[i]);
+    LAZY(curl_easy_reset)(t->curl);
+    LAZY(curl_easy_setopt)
+    (t->curl, CURLOPT_TIMEOUT_MS, lround(1000 * fmin(1e6, t->request->seconds)));
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_URL, url);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_HTTPHEADER, headers);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_USERAGENT, "easey-probe/" EASEY_VERSION);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_ERRORBUFFER, detail);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_LOW_SPEED_TIME, t->http->stall_seconds);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_NOSIGNAL, 1L);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_CAINFO, bundle);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_PROXY_CAINFO, bundle);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_HEADERFUNCTION, on_header);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_HEADERDATA, t);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_WRITEFUNCTION, on_body);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_WRITEDATA, t);
     if (t->request->body)
-        curl_easy_setopt(t->curl, CURLOPT_POSTFIELDS, t->request->body);
+        LAZY(curl_easy_setopt)(t->curl, CURLOPT_POSTFIELDS, t->request->body);
     if (http_is_loopback(url))
-        curl_easy_setopt(t->curl, CURLOPT_NOPROXY, "*");
+        LAZY(curl_easy_setopt)(t->curl, CURLOPT_NOPROXY, "*");
 
-    CURLcode code = curl_easy_perform(t->curl);
-    curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, NULL);
-    curl_slist_free_all(headers);
-    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &t->response->status);
+    CURLcode code = LAZY(curl_easy_perform)(t->curl);
+    LAZY(curl_easy_setopt)(t->curl, CURLOPT_ERRORBUFFER, NULL);
+    LAZY(curl_slist_free_all)(headers);
+    LAZY(curl_easy_getinfo)(t->curl, CURLINFO_RESPONSE_CODE, &t->response->status);
     t->response->failure = failure_of(code, t->curl);
     if (code == CURLE_OK || t->refused)
         return t->refused ? -1 : 0;
     if (t->response->failure == HTTP_STALLED)
         return fail(t->err, "%s stalled for %ld s", origin, t->http->stall_seconds);
     return fail(t->err, "no complete answer from %s (%s)", origin,
-                detail[0] ? detail : curl_easy_strerror(code));
+                detail[0] ? detail : LAZY(curl_easy_strerror)(code));
 }
 
 int http_send(struct http *http, const struct http_request *request, struct http_response *response,
@@ -285,7 +287,7 @@ int http_send(struct http *http, const struct http_request *request, struct http
         if (get_once(&transfer, url, origin) < 0)
             return -1;
         char *location = NULL;
-        curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
+        LAZY(curl_easy_getinfo)(http->curl, CURLINFO_REDIRECT_URL, &location);
         if (!location || request->body)
             return 0;
         free(url);

@@ -93,6 +93,7 @@ enum option_key {
     KEY_QOS,
     KEY_REPEATS,
     KEY_RUNTIME,
+    KEY_SAMPLED_CPUS,
     KEY_SETUP,
     KEY_SINCE,
     KEY_SKIP,

@@ -24,6 +24,8 @@ static const struct argp_option sampling_options[] = {
     {"btf", KEY_BTF, "FILE", 0, "The kernel's BTF, if it has none built in", 0},
     {"buffer-kib", KEY_BUFFER, "N", 0, "Size of the sample buffer (default: by the number of CPUs)",
      0},
+    {"sampled-cpus", KEY_SAMPLED_CPUS, "N", 0,
+     "Sample at most so many busy CPUs at once, in turns (default: 64)", 0},
     {0},
 };
 
@@ -100,6 +102,10 @@ static error_t parse_sampling(int key, char *value, struct argp_state *state)
         return parse_backend(value, state);
     case KEY_BUFFER:
         return parse_buffer(value, state);
+    case KEY_SAMPLED_CPUS:
+        return parse_count("--sampled-cpus", value, &session->probing.sampled_cpus, err) < 0
+                   ? EINVAL
+                   : 0;
     case KEY_JSON:
         return parse_common(key, value, state);
     default:

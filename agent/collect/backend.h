@@ -2,6 +2,19 @@
 #pragma once
 
 #include "collect/census.h"
+#include "host/topology.h"
+
+/* A perf event that takes samples on one CPU. The backend opens and closes it. */
+struct timer {
+    int cpu;
+    int fd;
+    bool off;
+};
+
+struct timer_list {
+    struct timer *items;
+    size_t count;
+};
 
 struct collector {
     const struct backend *backend;
@@ -9,6 +22,9 @@ struct collector {
     struct collector_facts facts;
     struct scope *scope;
     struct census census;
+    struct cpu_list cpus; /* that the scope can run on */
+    struct timer_list timers;
+    size_t turns; /* of the rota, since it was last followed */
     double started;
     int fd;
 };
@@ -20,11 +36,13 @@ struct backend {
     void (*drain)(struct collector *collector);
     /* The census is fresh, if it is used at all. */
     struct counters (*counters)(struct collector *collector);
+    /* These three leave the timers to the caller. */
     void (*pause)(struct collector *collector);
     int (*resume)(struct collector *collector, struct error *err);
     void (*detach)(struct collector *collector);
     void (*free)(struct collector *collector);
-    /* These three are NULL where they cannot be had. */
+    /* These four are NULL where they cannot be had. */
+    void (*weigh_samples)(struct collector *collector);
     void (*syscalls)(const struct collector *collector, struct syscall_list *list, double *total);
     int (*attach_meter)(struct collector *collector, size_t slot, pid_t pid, const char *path,
                         uint64_t offset, struct error *err);

@@ -4,21 +4,18 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/fallback.h"
+#include "collect/btf_trim.h"
 #include "collect/syscall_table.h"
-#include "host/topology.h"
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <poll.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-/* Room for about a quarter of a second of every CPU's samples, and for more on a small node. */
-#define RING_BYTES_PER_CPU ((size_t)32 << 10)
-#define LEAST_RING_BYTES ((size_t)1 << 20)
 #define EXEC_WAIT_MS 200
 
 int collector_check_privilege(struct error *err)
@@ -53,26 +50,6 @@ __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_
     return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
-static int on_record(void *context, void *data, size_t size __attribute__((unused)))
-{
-    const struct bpf_collector *collector = context;
-    collector->base.options.on_sample(collector->base.options.context, data);
-    return 0;
-}
-
-static uint32_t ring_bytes(const struct bpf_collector *collector)
-{
-    size_t wanted = collector->possible_cpus * RING_BYTES_PER_CPU;
-    if (wanted < LEAST_RING_BYTES)
-        wanted = LEAST_RING_BYTES;
-    if (collector->base.options.ring_bytes)
-        wanted = collector->base.options.ring_bytes;
-    size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
-    while (bytes < wanted)
-        bytes *= 2;
-    return (uint32_t)bytes;
-}
-
 static int load(struct bpf_collector *collector, struct error *err)
 {
     const char *btf = collector->base.options.btf;
@@ -84,22 +61,24 @@ static int load(struct bpf_collector *collector, struct error *err)
 
     libbpf_set_print(getenv("EASEY_DEBUG") ? print_libbpf : NULL);
     /* With a file named, libbpf does not search the modules' BTF, which takes CAP_SYS_ADMIN. */
-    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = btf ? btf : KERNEL_BTF);
+    AUTO_CLOSE int types = memfd_create("btf", MFD_CLOEXEC);
+    AUTO_FREE char *types_path = xformat("/proc/self/fd/%d", types);
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types_path);
     struct probe_bpf *programs = collector->programs = probe_bpf__open_opts(&options);
-    if (!programs)
+    if (!programs || types < 0)
         return fail_errno(err, "cannot open the BPF programs");
+    if (btf_trim(btf ? btf : KERNEL_BTF, bpf_object__btf(programs->obj), types, err) < 0)
+        return -1;
     programs->rodata->agent_pid_namespace = (uint32_t) namespace.st_ino;
     for (unsigned slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++)
         programs->rodata->syscall_kinds[slot] = syscall_kind(slot);
     bpf_prepare_meters(collector);
-    bpf_map__set_max_entries(programs->maps.samples, ring_bytes(collector));
+    bpf_prepare_queues(collector);
     if (probe_bpf__load(programs) < 0) {
         error_set(err, ERROR_FAILURE, errno, "the kernel refused the BPF programs");
         return fail_remedy(err, "set EASEY_DEBUG=1 to see its reasons");
     }
-    collector->ring =
-        ring_buffer__new(bpf_map__fd(programs->maps.samples), on_record, collector, NULL);
-    return collector->ring ? 0 : fail_errno(err, "cannot map the sample buffer");
+    return 0;
 }
 
 /*
@@ -110,7 +89,7 @@ static int open_timer(int cpu, int cgroup_fd)
     struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof timer,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = 1000000000 / EASEY_SAMPLE_HZ,
+                                    .sample_period = EASEY_SAMPLE_NS,
                                     .disabled = 1};
     long fd = -1;
     if (cgroup_fd >= 0 && !fallback_forced("perf-cgroup"))
@@ -124,20 +103,19 @@ static int open_timer(int cpu, int cgroup_fd)
 
 static int attach_timers(struct bpf_collector *collector, int cgroup_fd, struct error *err)
 {
-    CLEANUP(cpu_list_free) struct cpu_list online = {0};
-    if (cpu_list_read("/sys/devices/system/cpu/online", &online, err) < 0)
-        return -1;
-    for (size_t i = 0; i < online.count; i++) {
-        AUTO_CLOSE int fd = open_timer(online.items[i], cgroup_fd);
+    const struct cpu_list *cpus = &collector->base.cpus;
+    for (size_t i = 0; i < cpus->count; i++) {
+        AUTO_CLOSE int fd = open_timer(cpus->items[i], cgroup_fd);
         struct bpf_link *link =
             fd < 0 ? NULL
                    : bpf_program__attach_perf_event(collector->programs->progs.on_sample, fd);
         if (!link) {
-            error_set(err, ERROR_FAILURE, errno, "cannot sample CPU %d", online.items[i]);
+            error_set(err, ERROR_FAILURE, errno, "cannot sample CPU %d", cpus->items[i]);
             return fail_remedy(err, errno == EMFILE ? "raise \"ulimit -n\""
                                                     : "check that perf_event_open is allowed");
         }
-        *LIST_ADD(&collector->timers) = (struct timer){link, take_fd(&fd)};
+        *LIST_ADD(&collector->links) = link;
+        *LIST_ADD(&collector->base.timers) = (struct timer){cpus->items[i], take_fd(&fd), false};
     }
     return 0;
 }
@@ -153,7 +131,12 @@ static int attach(struct collector *base, struct error *err)
     struct probe_bpf *programs = collector->programs;
     int cgroup_fd = base->scope->unified ? base->scope->cgroup.fd : -1;
     uint32_t first = 0;
+    if (bpf_open_queues(collector, err) < 0)
+        return -1;
     programs->bss->by_process = cgroup_fd < 0;
+    /* Before, so that none is taken for a stranger, and after, for those that forked meanwhile. */
+    if (cgroup_fd < 0)
+        bpf_list_members(collector);
     bpf_program__set_autoattach(programs->progs.on_fork, cgroup_fd < 0);
     if ((cgroup_fd >= 0 && bpf_map__update_elem(programs->maps.scope_cgroup, &first, sizeof first,
                                                 &cgroup_fd, sizeof cgroup_fd, 0) < 0) ||
@@ -176,10 +159,9 @@ static double begin(struct collector *base)
     return (double)*started_ns * 1e-9;
 }
 
-static void switch_timers(const struct bpf_collector *collector, unsigned long request)
+static void weigh_samples(struct collector *base)
 {
-    for (size_t i = 0; i < collector->timers.count; i++)
-        ioctl(collector->timers.items[i].fd, request, 0);
+    bpf_of(base)->programs->data->turns = (uint32_t)base->turns;
 }
 
 static void suspend(struct collector *base)
@@ -189,11 +171,12 @@ static void suspend(struct collector *base)
     if (collector->paused || !programs)
         return;
     collector->paused = true;
-    switch_timers(collector, PERF_EVENT_IOC_DISABLE);
     bpf_link__destroy(take_pointer(&programs->links.on_syscall_enter));
     bpf_link__destroy(take_pointer(&programs->links.on_syscall_exit));
-    if (collector->timers.count)
-        bpf_cut_syscalls(collector);
+    if (!base->timers.count)
+        return;
+    bpf_cut_syscalls(collector);
+    programs->data->window++;
 }
 
 static int resume(struct collector *base, struct error *err)
@@ -201,12 +184,10 @@ static int resume(struct collector *base, struct error *err)
     struct bpf_collector *collector = bpf_of(base);
     struct probe_bpf *programs = collector->programs;
     collector->paused = false;
-    programs->bss->window_ns = clock_ns();
     /* Exits first, so that no call is seen to start and never to end. */
     if (!(programs->links.on_syscall_exit = bpf_program__attach(programs->progs.on_syscall_exit)) ||
         !(programs->links.on_syscall_enter = bpf_program__attach(programs->progs.on_syscall_enter)))
         return fail_errno(err, "cannot attach the BPF programs again");
-    switch_timers(collector, PERF_EVENT_IOC_ENABLE);
     return 0;
 }
 
@@ -217,10 +198,8 @@ static void detach(struct collector *base)
         return;
     collector->detached_ns = clock_ns();
     suspend(base);
-    for (size_t i = 0; i < collector->timers.count; i++)
-        bpf_link__destroy(collector->timers.items[i].link);
-    for (size_t i = 0; i < collector->uprobes.count; i++)
-        bpf_link__destroy(collector->uprobes.items[i]);
+    while (collector->links.count)
+        bpf_link__destroy(collector->links.items[--collector->links.count]);
     if (collector->programs)
         probe_bpf__detach(collector->programs);
 }
@@ -229,22 +208,16 @@ static void free_bpf(struct collector *base)
 {
     struct bpf_collector *collector = bpf_of(base);
     detach(base);
-    ring_buffer__free(collector->ring);
+    bpf_close_queues(collector);
     probe_bpf__destroy(collector->programs);
-    free(collector->timers.items);
-    free(collector->uprobes.items);
-}
-
-static void drain(struct collector *base)
-{
-    ring_buffer__consume(bpf_of(base)->ring);
+    free(collector->links.items);
 }
 
 struct collector *bpf_collector_new(const struct collector_options *options, struct error *err)
 {
     static const struct backend backend = {
-        attach, begin,    drain,        bpf_counters,     suspend,       resume,
-        detach, free_bpf, bpf_syscalls, bpf_attach_meter, bpf_read_meter};
+        attach, begin,    bpf_drain,     bpf_counters, suspend,          resume,
+        detach, free_bpf, weigh_samples, bpf_syscalls, bpf_attach_meter, bpf_read_meter};
     struct bpf_collector *collector = xcalloc(1, sizeof *collector);
     collector->base = (struct collector){
         .backend = &backend, .options = *options, .facts = {.name = "bpf", .sees_kernel = true}};
@@ -253,6 +226,5 @@ struct collector *bpf_collector_new(const struct collector_options *options, str
         collector_free(&collector->base);
         return NULL;
     }
-    collector->base.fd = ring_buffer__epoll_fd(collector->ring);
     return &collector->base;
 }

@@ -8,18 +8,15 @@
 struct bpf_collector {
     struct collector base;
     struct probe_bpf *programs;
-    struct ring_buffer *ring;
-    struct {
-        struct timer {
-            struct bpf_link *link;
-            int fd; /* the link's */
-        } * items;
-        size_t count;
-    } timers;
+    struct ring_buffer *bell;
+    struct easey_queue *queues; /* these two are mapped */
+    struct easey_sample *samples;
+    size_t mapped_samples;
+    uint32_t queue_capacity;
     struct {
         struct bpf_link **items;
         size_t count;
-    } uprobes;
+    } links; /* of timers and uprobes */
     size_t possible_cpus;
     bool paused;
     uint64_t detached_ns;
@@ -28,6 +25,12 @@ struct bpf_collector {
     double wait_seconds[EASEY_ACTIVITIES];
     uint64_t peak_pages;
 };
+
+/* The samples' queues: before the programs are loaded, once the CPUs are known, and afterwards. */
+void bpf_prepare_queues(struct bpf_collector *collector);
+int bpf_open_queues(struct bpf_collector *collector, struct error *err);
+void bpf_drain(struct collector *base);
+void bpf_close_queues(struct bpf_collector *collector);
 
 /* Adds the calls that have not returned to `unfinished_ns`. */
 void bpf_cut_syscalls(struct bpf_collector *collector);

@@ -127,32 +127,46 @@ struct counters bpf_counters(struct collector *base)
     return sum;
 }
 
+static struct easey_cpu *read_cpus(const struct bpf_collector *collector)
+{
+    struct easey_cpu *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
+    bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.cpus), &(uint32_t){0}, cpus);
+    return cpus;
+}
+
+static void cut_call(struct bpf_collector *collector, const struct easey_call *call,
+                     uint64_t now_ns)
+{
+    if (call->window == collector->programs->data->window && call->start_ns &&
+        call->start_ns < now_ns && call->slot < EASEY_SYSCALL_SLOTS)
+        collector->unfinished_ns[call->slot] += now_ns - call->start_ns;
+}
+
 void bpf_cut_syscalls(struct bpf_collector *collector)
 {
     uint64_t now_ns = clock_ns();
+    AUTO_FREE struct easey_cpu *cpus = read_cpus(collector);
+    for (size_t cpu = 0; cpu < collector->possible_cpus; cpu++)
+        cut_call(collector, &cpus[cpu].call, now_ns);
     int fd = bpf_map__fd(collector->programs->maps.threads);
     uint64_t task = 0;
     for (const uint64_t *last = NULL; bpf_map_get_next_key(fd, last, &task) == 0; last = &task) {
         struct easey_thread thread;
-        if (bpf_map_lookup_elem(fd, &task, &thread) == 0 &&
-            thread.syscall_start_ns > collector->programs->bss->window_ns &&
-            thread.syscall_start_ns < now_ns && thread.syscall_slot < EASEY_SYSCALL_SLOTS)
-            collector->unfinished_ns[thread.syscall_slot] += now_ns - thread.syscall_start_ns;
+        if (bpf_map_lookup_elem(fd, &task, &thread) == 0)
+            cut_call(collector, &thread.call, now_ns);
     }
 }
 
 void bpf_syscalls(const struct collector *base, struct syscall_list *list, double *total)
 {
     const struct bpf_collector *collector = (const struct bpf_collector *)base;
-    AUTO_FREE struct easey_syscall_totals *cpus = xcalloc(collector->possible_cpus, sizeof *cpus);
+    AUTO_FREE struct easey_cpu *cpus = read_cpus(collector);
     *total = 0;
     for (uint32_t slot = 0; slot < EASEY_SYSCALL_SLOTS; slot++) {
         struct easey_syscall_totals sum = {.ns = collector->unfinished_ns[slot]};
-        if (bpf_map_lookup_elem(bpf_map__fd(collector->programs->maps.syscalls), &slot, cpus) < 0)
-            continue;
         for (size_t cpu = 0; cpu < collector->possible_cpus; cpu++) {
-            sum.calls += cpus[cpu].calls;
-            sum.ns += cpus[cpu].ns;
+            sum.calls += cpus[cpu].syscalls[slot].calls;
+            sum.ns += cpus[cpu].syscalls[slot].ns;
         }
         if (sum.calls)
             *LIST_ADD(list) = (struct syscall_usage){syscall_name(slot), (double)sum.calls,

@@ -45,7 +45,7 @@ int bpf_attach_meter(struct collector *base, size_t slot, pid_t pid, const char 
         if (!link)
             return fail_errno(err, "the kernel refused a uprobe");
         /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is a list of pointers */
-        *LIST_ADD(&collector->uprobes) = link;
+        *LIST_ADD(&collector->links) = link;
     }
     return 0;
 }

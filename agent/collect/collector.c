@@ -2,8 +2,10 @@
 
 #include "base/alloc.h"
 
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 struct collector *collector_new(const struct collector_options *options, struct error *err)
 {
@@ -35,8 +37,11 @@ static void take_census(struct collector *collector)
 int collector_attach(struct collector *collector, struct scope *scope, struct error *err)
 {
     collector->scope = scope;
+    collector->turns = 1;
     take_census(collector);
-    return collector->backend->attach(collector, err);
+    return scope_cpus(scope, &collector->cpus, err) < 0
+               ? -1
+               : collector->backend->attach(collector, err);
 }
 
 void collector_begin(struct collector *collector)
@@ -60,18 +65,46 @@ struct easey_calls collector_read_meter(const struct collector *collector, size_
     return collector->backend->read_meter(collector, slot, pid);
 }
 
+/* All that must go off do so first, so that no more than the cap are ever on. */
+static void switch_timers(struct collector *collector, bool running)
+{
+    const struct rota *rota = collector->options.rota;
+    struct timer_list *timers = &collector->timers;
+    for (int enabling = 0; enabling <= 1; enabling++)
+        for (struct timer *timer = timers->items; timer < timers->items + timers->count; timer++) {
+            bool wanted = running && (!rota || rota_samples(rota, (size_t)timer->cpu));
+            if (wanted != enabling || wanted != timer->off)
+                continue;
+            ioctl(timer->fd, wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+            timer->off = !wanted;
+        }
+}
+
+void collector_follow_rota(struct collector *collector)
+{
+    switch_timers(collector, true);
+    collector->turns = collector->options.rota ? collector->options.rota->turns : 1;
+    if (collector->backend->weigh_samples)
+        collector->backend->weigh_samples(collector);
+}
+
 void collector_pause(struct collector *collector)
 {
+    switch_timers(collector, false);
     collector->backend->pause(collector);
 }
 
 int collector_resume(struct collector *collector, struct error *err)
 {
-    return collector->backend->resume(collector, err);
+    if (collector->backend->resume(collector, err) < 0)
+        return -1;
+    collector_follow_rota(collector);
+    return 0;
 }
 
 void collector_detach(struct collector *collector)
 {
+    switch_timers(collector, false);
     collector->backend->detach(collector);
 }
 
@@ -107,6 +140,8 @@ void collector_free(struct collector *collector)
         return;
     collector->backend->free(collector);
     census_free(&collector->census);
+    cpu_list_free(&collector->cpus);
+    free(collector->timers.items);
     free(collector->facts.why_no_bpf);
     free(collector->facts.why_no_samples);
     free(collector);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "easey/events.h"
 #include "easey/profile.h"
+#include "easey/rota.h"
 #include "host/scope.h"
 
 #include <stdbool.h>
@@ -34,6 +35,7 @@ struct collector_options {
     const char *btf;                 /* a file, for a kernel that has none of its own; or NULL */
     size_t ring_bytes;               /* 0 sizes it to the node */
     const struct meter_list *meters; /* may be NULL */
+    const struct rota *rota;         /* may be NULL */
     void (*on_sample)(void *context, const struct easey_sample *sample);
     void *context;
 };
@@ -81,6 +83,8 @@ void collector_begin(struct collector *collector);
 int collector_attach_meter(struct collector *collector, size_t slot, pid_t pid, const char *path,
                            uint64_t offset, struct error *err);
 struct easey_calls collector_read_meter(const struct collector *collector, size_t slot, pid_t pid);
+/* Call it when the rota has moved on. */
+void collector_follow_rota(struct collector *collector);
 /* Between windows there are no samples, and syscalls are neither counted nor slowed. */
 void collector_pause(struct collector *collector);
 int collector_resume(struct collector *collector, struct error *err);

@@ -73,8 +73,7 @@ static int attach(struct collector *collector, struct error *err)
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    int result = perf_timers_open(&perf->timers, &threads, collector->scope->joined,
-                                  collector->options.ring_bytes, err);
+    int result = perf_timers_open(&perf->timers, collector, &threads, err);
     free(threads.items);
     perf->first_threads = collector->census.most_threads;
     perf->first_processes = collector->census.most_processes;
@@ -112,7 +111,7 @@ static void add_unsampled(struct perf_collector *perf)
 
     /* The kernel takes the timers from a process that executes a setuid program. */
     double samples = perf->timers.samples + perf->timers.lost_samples;
-    double sampled = (samples - perf->samples) / EASEY_SAMPLE_HZ;
+    double sampled = (double)perf->base.turns * (samples - perf->samples) / EASEY_SAMPLE_HZ;
     double missed = census->user_seconds - perf->user_seconds - sampled;
     if (missed > fmax(LEAST_MISSED_SECONDS, sampled / 2))
         perf->unsampled_seconds[EASEY_ACTIVITY_USER] += missed;
@@ -143,15 +142,13 @@ static struct counters counters(struct collector *collector)
     return sum;
 }
 
-static void stop_timers(struct collector *collector)
+static void stop_draining(struct collector *collector)
 {
-    perf_timers_switch(&perf_of(collector)->timers, false);
     switch_drain(collector, false);
 }
 
 static int resume(struct collector *collector, struct error *err __attribute__((unused)))
 {
-    perf_timers_switch(&perf_of(collector)->timers, true);
     switch_drain(collector, true);
     return 0;
 }
@@ -164,9 +161,9 @@ static void free_perf(struct collector *collector)
 
 struct collector *perf_collector_new(const struct collector_options *options, struct error *err)
 {
-    static const struct backend backend = {attach,      begin,  drain,       counters,
-                                           stop_timers, resume, stop_timers, free_perf,
-                                           NULL,        NULL,   NULL};
+    static const struct backend backend = {attach,        begin,  drain,         counters,
+                                           stop_draining, resume, stop_draining, free_perf,
+                                           NULL,          NULL,   NULL,          NULL};
     if (options->meters && options->meters->items[0].for_progress) {
         error_set(err, ERROR_FAILURE, 0,
                   "--progress-function needs the BPF backend, and so root; use --progress");

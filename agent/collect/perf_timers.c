@@ -1,7 +1,6 @@
 #include "collect/perf_timers.h"
 
 #include "base/alloc.h"
-#include "host/topology.h"
 
 #include <asm/perf_regs.h>
 #include <linux/perf_event.h>
@@ -61,7 +60,7 @@ static int open_on_cpu(struct perf_timers *timers, const struct pid_list *thread
             continue;
         if (fd < 0)
             return fail_errno(err, "perf_event_open");
-        *LIST_ADD(&timers->fds) = fd;
+        *LIST_ADD(timers->events) = (struct timer){cpu, fd, false};
         if ((first < 0 ? map_ring(timers, fd) : ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first)) < 0)
             return fail(err, "there is no locked memory left for samples; raise \"ulimit -l\", or "
                              "lower --buffer-kib");
@@ -70,13 +69,16 @@ static int open_on_cpu(struct perf_timers *timers, const struct pid_list *thread
     return 0;
 }
 
-int perf_timers_open(struct perf_timers *timers, const struct pid_list *threads, bool at_once,
-                     size_t ring_bytes, struct error *err)
+int perf_timers_open(struct perf_timers *timers, struct collector *collector,
+                     const struct pid_list *threads, struct error *err)
 {
+    const struct cpu_list *cpus = &collector->cpus;
+    size_t ring_bytes = collector->options.ring_bytes;
+    bool at_once = collector->scope->joined;
     struct perf_event_attr timer = {.type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof timer,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = 1000000000 / EASEY_SAMPLE_HZ,
+                                    .sample_period = EASEY_SAMPLE_NS,
                                     .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                                                    PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER,
                                     .sample_regs_user = REGISTER_MASK,
@@ -88,22 +90,14 @@ int perf_timers_open(struct perf_timers *timers, const struct pid_list *threads,
                                     .task = 1,
                                     .comm = 1,
                                     .comm_exec = 1};
-    CLEANUP(cpu_list_free) struct cpu_list online = {0};
-    if (cpu_list_read("/sys/devices/system/cpu/online", &online, err) < 0)
-        return -1;
+    timers->events = &collector->timers;
     timers->ring_bytes = (size_t)sysconf(_SC_PAGESIZE);
-    while (timers->ring_bytes < (ring_bytes ? ring_bytes / online.count : DEFAULT_RING_BYTES))
+    while (timers->ring_bytes < (ring_bytes ? ring_bytes / cpus->count : DEFAULT_RING_BYTES))
         timers->ring_bytes *= 2;
-    for (size_t i = 0; i < online.count; i++)
-        if (open_on_cpu(timers, threads, online.items[i], &timer, err) < 0)
+    for (size_t i = 0; i < cpus->count; i++)
+        if (open_on_cpu(timers, threads, cpus->items[i], &timer, err) < 0)
             return -1;
     return 0;
-}
-
-void perf_timers_switch(const struct perf_timers *timers, bool on)
-{
-    for (size_t i = 0; i < timers->fds.count; i++)
-        ioctl(timers->fds.items[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static uintptr_t program_of(const struct perf_timers *timers, uint32_t pid)
@@ -163,10 +157,9 @@ void perf_timers_close(struct perf_timers *timers)
 {
     for (size_t i = 0; i < timers->rings.count; i++)
         munmap(timers->rings.items[i], (size_t)sysconf(_SC_PAGESIZE) + timers->ring_bytes);
-    for (size_t i = 0; i < timers->fds.count; i++)
-        close(timers->fds.items[i]);
+    while (timers->events && timers->events->count)
+        close(timers->events->items[--timers->events->count].fd);
     free(timers->rings.items);
-    free(timers->fds.items);
     map_clear(&timers->programs, NULL);
     *timers = (struct perf_timers){.ring_bytes = 0};
 }

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "base/map.h"
-#include "collect/collector.h"
+#include "collect/backend.h"
 
 /* Starts zeroed. */
 struct perf_timers {
-    struct {
-        int *items;
-        size_t count;
-    } fds;
+    struct timer_list *events; /* the collector's */
     struct {
         void **items;
         size_t count;
@@ -22,9 +19,8 @@ struct perf_timers {
     double new_processes;
 };
 
-/* Children inherit them. They start at once, or else at the next exec. Sets errno. */
-int perf_timers_open(struct perf_timers *timers, const struct pid_list *threads, bool at_once,
-                     size_t ring_bytes, struct error *err);
-void perf_timers_switch(const struct perf_timers *timers, bool on);
+/* Children inherit them. They start at once in a joined scope, or else at the next exec. */
+int perf_timers_open(struct perf_timers *timers, struct collector *collector,
+                     const struct pid_list *threads, struct error *err);
 void perf_timers_drain(struct perf_timers *timers, const struct collector_options *options);
 void perf_timers_close(struct perf_timers *timers);

@@ -25,3 +25,5 @@ double job_requested_bytes(const struct strings *variables);
 void job_add_dependencies(const char *text, struct strings *ids);
 /* A variable that holds a count, or NAN. */
 double job_number(const struct strings *variables, const char *name);
+/* False unless the process, an id or "self", is in a job that has a cpuset. */
+bool job_cpus(const char *proc, const char *process, struct cpu_list *cpus);

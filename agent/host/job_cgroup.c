@@ -116,3 +116,24 @@ int job_scope(const char *cgroup, struct scope *scope, struct error *err)
     scope->unified = false;
     return scope_is_empty(scope) ? fail(err, "the job has no step on this node just now") : 0;
 }
+
+bool job_cpus(const char *proc, const char *process, struct cpu_list *cpus)
+{
+    static const char *const files[] = {"cpuset.cpus.effective", "cpuset.effective_cpus"};
+    AUTO_FREE char *self = xformat("%s/self", proc);
+    AUTO_FREE char *link = xformat("%s/%s/cpuset", proc, process);
+    AUTO_FREE char *cgroup = file_peek(AT_FDCWD, link);
+    CLEANUP(cgroup_home_free) struct cgroup_home tree = {0};
+    struct error ignored;
+    const char *step = strstr(cgroup, "/step_");
+    if (!step || cgroup_find_controller(self, "cpuset", &tree, &ignored) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        AUTO_FREE char *path =
+            xformat("%s%.*s/%s", tree.mount_point, (int)(step - cgroup), cgroup, files[i]);
+        if (cpu_list_read(path, cpus, &ignored) == 0)
+            return true;
+        cpu_list_free(cpus);
+    }
+    return false;
+}

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "host/job.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -38,6 +39,15 @@ pid_t scope_any_member(struct scope *scope)
     pid_t first = members.count ? members.items[0] : 0;
     free(members.items);
     return scope->family.includes_root ? scope->family.root : first;
+}
+
+int scope_cpus(struct scope *scope, struct cpu_list *cpus, struct error *err)
+{
+    AUTO_FREE char *process =
+        scope->joined ? xformat("%d", scope_any_member(scope)) : xstrdup("self");
+    if (job_cpus("/proc", process, cpus))
+        return 0;
+    return cpu_list_read("/sys/devices/system/cpu/online", cpus, err);
 }
 
 bool scope_is_empty(struct scope *scope)

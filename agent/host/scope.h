@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/family.h"
+#include "host/topology.h"
 
 struct scope {
     struct cgroup cgroup; /* its `fd` is -1 if there is none */
@@ -20,6 +21,8 @@ struct pid_list scope_members(struct scope *scope);
 pid_t scope_any_member(struct scope *scope);
 /* The one that has had the most CPU time; 0 if there is none. */
 pid_t scope_busiest(struct scope *scope);
+/* The online CPUs; inside a Slurm job, which cannot leave them, only the job's. */
+int scope_cpus(struct scope *scope, struct cpu_list *cpus, struct error *err);
 /* Zombies do not count. */
 bool scope_is_empty(struct scope *scope);
 bool scope_wait_empty(struct scope *scope, double seconds);

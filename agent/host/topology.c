@@ -94,11 +94,22 @@ static int vector_bits(void)
     return __builtin_cpu_supports("avx512f") ? 512 : __builtin_cpu_supports("avx") ? 256 : 128;
 }
 
+/* They find devices, and would load X11, OpenCL and more to do it. */
+static int init_without_plugins(hwloc_topology_t *machine)
+{
+    static const char variable[] = "HWLOC_PLUGINS_PATH";
+    bool is_ours = !getenv(variable) && setenv(variable, "", 1) == 0;
+    int result = hwloc_topology_init(machine);
+    if (is_ours)
+        unsetenv(variable);
+    return result;
+}
+
 int topology_load(struct topology *topology, struct error *err)
 {
     hwloc_topology_t machine = NULL;
     *topology = (struct topology){0};
-    if (hwloc_topology_init(&machine) < 0)
+    if (init_without_plugins(&machine) < 0)
         return fail_errno(err, "cannot start hwloc");
     hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     /* The x86 component would visit every CPU in turn to learn what Linux already says. */

@@ -1,5 +1,6 @@
 #include "image/archive.h"
 
+#include "base/lazy.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -32,7 +33,7 @@ static uint64_t key_of(const char *path)
 
 static int damaged(struct archive *tar, struct error *err)
 {
-    const char *why = archive_error_string(tar);
+    const char *why = LAZY(archive_error_string)(tar);
     return fail_input(err, "it is not a whole tar (%s); save the image again",
                       why ? why : "unreadable");
 }
@@ -40,7 +41,7 @@ static int damaged(struct archive *tar, struct error *err)
 static int copy_member(struct archive *tar, int fd, struct verifier *hash, struct error *err)
 {
     AUTO_FREE char *chunk = xcalloc(CHUNK_BYTES, 1);
-    for (la_ssize_t got; (got = archive_read_data(tar, chunk, CHUNK_BYTES)) != 0;) {
+    for (la_ssize_t got; (got = LAZY(archive_read_data)(tar, chunk, CHUNK_BYTES)) != 0;) {
         if (got < 0)
             return damaged(tar, err);
         if (fd_write_all(fd, chunk, (size_t)got) < 0)
@@ -75,24 +76,24 @@ static int read_members(struct import *import, struct archive *tar, struct error
     uint64_t bytes = 0;
     for (size_t count = 1;; count++) {
         struct archive_entry *entry = NULL;
-        int status = archive_read_next_header(tar, &entry);
+        int status = LAZY(archive_read_next_header)(tar, &entry);
         if (status == ARCHIVE_EOF)
             return 0;
-        if (status < ARCHIVE_WARN || !archive_entry_pathname(entry))
+        if (status < ARCHIVE_WARN || !LAZY(archive_entry_pathname)(entry))
             return damaged(tar, err);
-        uint64_t size = (uint64_t)archive_entry_size(entry);
+        uint64_t size = (uint64_t)LAZY(archive_entry_size)(entry);
         if (count > MAX_MEMBERS || size > UNPACK_MAX_BYTES - bytes)
             return fail_input(err, "it is past the limit of %s or %d files",
                               text_size(UNPACK_MAX_BYTES).text, MAX_MEMBERS);
         bytes += size;
         /* A layer that is there twice is a link, from one directory down. */
-        const char *name = archive_entry_pathname(entry);
-        const char *link = archive_entry_hardlink(entry) ? archive_entry_hardlink(entry)
-                                                         : archive_entry_symlink(entry);
+        const char *name = LAZY(archive_entry_pathname)(entry);
+        const char *link = LAZY(archive_entry_hardlink)(entry) ? LAZY(archive_entry_hardlink)(entry)
+                                                               : LAZY(archive_entry_symlink)(entry);
         if (link)
             free(map_put(&import->links, key_of(name),
                          xstrdup(text_after(link, "../") ? link + 3 : link)));
-        else if (archive_entry_filetype(entry) == AE_IFREG &&
+        else if (LAZY(archive_entry_filetype)(entry) == AE_IFREG &&
                  store_member(import, tar, name, err) < 0)
             return -1;
     }
@@ -167,15 +168,15 @@ int archive_import(int fd, const char *tag, const struct image_options *options,
 {
     CLEANUP(import_free) struct import import = {.cache = options->cache};
     AUTO_JSON json_object *listing = NULL;
-    struct archive *tar = archive_read_new();
-    archive_read_support_filter_gzip(tar);
-    archive_read_support_filter_zstd(tar);
-    archive_read_support_filter_xz(tar);
-    archive_read_support_format_tar(tar);
-    int result = archive_read_open_fd(tar, fd, CHUNK_BYTES) == ARCHIVE_OK
+    struct archive *tar = LAZY(archive_read_new)();
+    LAZY(archive_read_support_filter_gzip)(tar);
+    LAZY(archive_read_support_filter_zstd)(tar);
+    LAZY(archive_read_support_filter_xz)(tar);
+    LAZY(archive_read_support_format_tar)(tar);
+    int result = LAZY(archive_read_open_fd)(tar, fd, CHUNK_BYTES) == ARCHIVE_OK
                      ? read_members(&import, tar, err)
                      : damaged(tar, err);
-    archive_read_free(tar);
+    LAZY(archive_read_free)(tar);
     if (result < 0)
         return -1;
 

@@ -1,6 +1,7 @@
 #include "image/credentials.h"
 
 #include "base/json.h"
+#include "base/lazy.h"
 #include "base/program.h"
 #include "base/text.h"
 
@@ -75,7 +76,8 @@ static void set_password(struct credentials *credentials, const char *user, cons
     }
     AUTO_FREE char *pair = xformat("%s:%s", user, secret);
     credentials->basic = xcalloc(2 * strlen(pair) + 4, 1);
-    EVP_EncodeBlock((unsigned char *)credentials->basic, (unsigned char *)pair, (int)strlen(pair));
+    LAZY(EVP_EncodeBlock)
+    ((unsigned char *)credentials->basic, (unsigned char *)pair, (int)strlen(pair));
 }
 
 static int ask_helper(const char *helper, const struct reference *reference,

@@ -1,6 +1,7 @@
 #include "image/digest.h"
 
 #include "base/alloc.h"
+#include "base/lazy.h"
 #include "base/text.h"
 
 #include <openssl/evp.h>
@@ -38,14 +39,15 @@ char *digest_blob_path(const char *directory, const struct digest *digest)
 
 void verifier_start(struct verifier *verifier, const struct digest *expected)
 {
-    *verifier = (struct verifier){.context = EVP_MD_CTX_new(), .expected = *expected};
+    *verifier = (struct verifier){.context = LAZY(EVP_MD_CTX_new)(), .expected = *expected};
     bool wide = text_after(expected->text, "sha512:");
-    EVP_DigestInit_ex(verifier->context, wide ? EVP_sha512() : EVP_sha256(), NULL);
+    LAZY(EVP_DigestInit_ex)
+    (verifier->context, wide ? LAZY(EVP_sha512)() : LAZY(EVP_sha256)(), NULL);
 }
 
 void verifier_add(struct verifier *verifier, const void *data, size_t size)
 {
-    EVP_DigestUpdate(verifier->context, data, size);
+    LAZY(EVP_DigestUpdate)(verifier->context, data, size);
     verifier->bytes += size;
 }
 
@@ -54,7 +56,7 @@ struct digest verifier_digest(struct verifier *verifier)
     unsigned char sum[EVP_MAX_MD_SIZE];
     unsigned length = 0;
     struct digest actual = {{0}};
-    EVP_DigestFinal_ex(verifier->context, sum, &length);
+    LAZY(EVP_DigestFinal_ex)(verifier->context, sum, &length);
     memcpy(actual.text, verifier->expected.text, PREFIX_LENGTH);
     for (size_t i = 0; i < length; i++)
         snprintf(actual.text + PREFIX_LENGTH + 2 * i, 3, "%02x", sum[i]);
@@ -72,7 +74,7 @@ int verifier_finish(struct verifier *verifier, struct error *err)
 
 void verifier_free(struct verifier *verifier)
 {
-    EVP_MD_CTX_free(verifier->context);
+    LAZY(EVP_MD_CTX_free)(verifier->context);
     verifier->context = NULL;
 }
 

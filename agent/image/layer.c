@@ -1,5 +1,6 @@
 #include "image/layer.h"
 
+#include "base/lazy.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -47,8 +48,8 @@ static la_ssize_t read_tar(struct archive *reader, void *context, const void **d
     struct stream *s = context;
     size_t size = 0;
     la_int64_t offset = 0;
-    int status =
-        s->ended ? ARCHIVE_EOF : archive_read_data_block(s->decompressor, data, &size, &offset);
+    int status = s->ended ? ARCHIVE_EOF
+                          : LAZY(archive_read_data_block)(s->decompressor, data, &size, &offset);
     if (status == ARCHIVE_EOF) {
         /* Some builders, umoci among them, leave the last file unpadded. */
         static const char zeros[TAR_BLOCK_BYTES];
@@ -58,11 +59,11 @@ static la_ssize_t read_tar(struct archive *reader, void *context, const void **d
         return (la_ssize_t)size;
     }
     if (status != ARCHIVE_OK) {
-        archive_copy_error(reader, s->decompressor);
+        LAZY(archive_copy_error)(reader, s->decompressor);
         return -1;
     }
     if (s->tar.bytes > UNPACK_MAX_BYTES) {
-        archive_set_error(reader, EFBIG, "larger than %s", text_size(UNPACK_MAX_BYTES).text);
+        LAZY(archive_set_error)(reader, EFBIG, "larger than %s", text_size(UNPACK_MAX_BYTES).text);
         return -1;
     }
     verifier_add(&s->tar, *data, size);
@@ -71,35 +72,35 @@ static la_ssize_t read_tar(struct archive *reader, void *context, const void **d
 
 static void close_archive(struct archive **archive)
 {
-    archive_read_free(*archive);
+    LAZY(archive_read_free)(*archive);
 }
 
 static int unreadable(struct archive *reader, struct error *err)
 {
-    const char *why = archive_error_string(reader);
+    const char *why = LAZY(archive_error_string)(reader);
     return fail(err, "it is not a plain, gzip or zstd tar (%s); rebuild the image",
                 why ? why : "unreadable");
 }
 
 static int unpack_stream(struct stream *s, struct unpacker *unpacker, struct error *err)
 {
-    CLEANUP(close_archive) struct archive *decompressor = archive_read_new();
-    CLEANUP(close_archive) struct archive *tar = archive_read_new();
+    CLEANUP(close_archive) struct archive *decompressor = LAZY(archive_read_new)();
+    CLEANUP(close_archive) struct archive *tar = LAZY(archive_read_new)();
     struct archive_entry *whole = NULL;
     s->decompressor = decompressor;
-    archive_read_support_filter_gzip(decompressor);
-    archive_read_support_filter_zstd(decompressor);
-    archive_read_support_format_raw(decompressor);
-    archive_read_support_format_empty(decompressor);
-    archive_read_support_format_tar(tar);
-    archive_read_support_format_empty(tar);
-    int status = archive_read_open(decompressor, s, NULL, read_blob, NULL);
+    LAZY(archive_read_support_filter_gzip)(decompressor);
+    LAZY(archive_read_support_filter_zstd)(decompressor);
+    LAZY(archive_read_support_format_raw)(decompressor);
+    LAZY(archive_read_support_format_empty)(decompressor);
+    LAZY(archive_read_support_format_tar)(tar);
+    LAZY(archive_read_support_format_empty)(tar);
+    int status = LAZY(archive_read_open)(decompressor, s, NULL, read_blob, NULL);
     if (status == ARCHIVE_OK)
-        status = archive_read_next_header(decompressor, &whole);
+        status = LAZY(archive_read_next_header)(decompressor, &whole);
     s->ended = status == ARCHIVE_EOF;
     if (status != ARCHIVE_OK && !s->ended)
         return unreadable(decompressor, err);
-    if (archive_read_open(tar, s, NULL, read_tar, NULL) != ARCHIVE_OK)
+    if (LAZY(archive_read_open)(tar, s, NULL, read_tar, NULL) != ARCHIVE_OK)
         return unreadable(tar, err);
     if (unpacker_apply(unpacker, tar, err) < 0)
         return -1;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/lazy.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -149,8 +150,9 @@ static int apply_whiteout(struct unpacker *u, const char *directory, const char 
 
 static struct attributes attributes_of(struct archive_entry *entry)
 {
-    struct timespec time = {archive_entry_mtime(entry), archive_entry_mtime_nsec(entry)};
-    return (struct attributes){archive_entry_perm(entry) & KEPT_MODE_BITS, {time, time}};
+    struct timespec time = {LAZY(archive_entry_mtime)(entry),
+                            LAZY(archive_entry_mtime_nsec)(entry)};
+    return (struct attributes){LAZY(archive_entry_perm)(entry) & KEPT_MODE_BITS, {time, time}};
 }
 
 /* Clears a place for a new entry. The path to the remembered parent may have led through it. */
@@ -198,7 +200,7 @@ static int copy_data(struct archive *tar, int fd)
     size_t size = 0;
     la_int64_t offset = 0;
     int status = ARCHIVE_OK;
-    while ((status = archive_read_data_block(tar, &block, &size, &offset)) == ARCHIVE_OK)
+    while ((status = LAZY(archive_read_data_block)(tar, &block, &size, &offset)) == ARCHIVE_OK)
         if (lseek(fd, offset, SEEK_SET) < 0 || fd_write_all(fd, block, size) < 0)
             return -1;
     errno = EBADMSG;
@@ -212,7 +214,8 @@ static int make_file(struct place place, struct archive *tar, struct archive_ent
         openat(place.parent, place.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || copy_data(tar, fd) < 0)
         return -1;
-    if (archive_entry_sparse_count(entry) > 0 && ftruncate(fd, archive_entry_size(entry)) < 0)
+    if (LAZY(archive_entry_sparse_count)(entry) > 0 &&
+        ftruncate(fd, LAZY(archive_entry_size)(entry)) < 0)
         return -1;
     return fchmod(fd, attributes.mode) < 0 ? -1 : futimens(fd, attributes.times);
 }
@@ -220,22 +223,22 @@ static int make_file(struct place place, struct archive *tar, struct archive_ent
 static int make_entry(struct unpacker *u, struct place place, struct archive *tar,
                       struct archive_entry *entry)
 {
-    mode_t type = archive_entry_filetype(entry);
-    if (type == AE_IFDIR && !archive_entry_hardlink(entry))
+    mode_t type = LAZY(archive_entry_filetype)(entry);
+    if (type == AE_IFDIR && !LAZY(archive_entry_hardlink)(entry))
         return make_directory(u, place, entry);
     if (text_is(place.name, ".")) {
         errno = EISDIR;
         return -1;
     }
-    if (archive_entry_hardlink(entry))
-        return make_hard_link(u, place, archive_entry_hardlink(entry));
+    if (LAZY(archive_entry_hardlink)(entry))
+        return make_hard_link(u, place, LAZY(archive_entry_hardlink)(entry));
     if (clear_place(u, place) < 0)
         return -1;
     if (type == AE_IFREG)
         return make_file(place, tar, entry);
 
     struct attributes attributes = attributes_of(entry);
-    const char *target = archive_entry_symlink(entry);
+    const char *target = LAZY(archive_entry_symlink)(entry);
     if (type == AE_IFLNK && symlinkat(target ? target : "", place.parent, place.name) < 0)
         return -1;
     if (type == AE_IFIFO && (mkfifoat(place.parent, place.name, 0600) < 0 ||
@@ -249,7 +252,7 @@ static int make_entry(struct unpacker *u, struct place place, struct archive *ta
 
 static int apply_entry(struct unpacker *u, struct archive *tar, struct archive_entry *entry)
 {
-    AUTO_FREE char *path = xstrdup(archive_entry_pathname(entry));
+    AUTO_FREE char *path = xstrdup(LAZY(archive_entry_pathname)(entry));
     const char *directory = NULL;
     const char *name = split_path(path, &directory);
     if (text_after(name, WHITEOUT))
@@ -263,7 +266,7 @@ static int apply_entry(struct unpacker *u, struct archive *tar, struct archive_e
 
 static int damaged(struct archive *tar, struct error *err)
 {
-    const char *why = archive_error_string(tar);
+    const char *why = LAZY(archive_error_string)(tar);
     return fail(err, "the tar is damaged (%s); rebuild the image", why ? why : "unreadable entry");
 }
 
@@ -272,13 +275,14 @@ int unpacker_apply(struct unpacker *u, struct archive *tar, struct error *err)
     map_clear(&u->written, NULL);
     for (;;) {
         struct archive_entry *entry = NULL;
-        int status = archive_read_next_header(tar, &entry);
+        int status = LAZY(archive_read_next_header)(tar, &entry);
         if (status == ARCHIVE_EOF)
             return 0;
         /* A name outside the locale draws a warning, and is kept byte for byte. */
-        if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || !archive_entry_pathname(entry))
+        if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
+            !LAZY(archive_entry_pathname)(entry))
             return damaged(tar, err);
-        uint64_t size = (uint64_t)archive_entry_size(entry);
+        uint64_t size = (uint64_t)LAZY(archive_entry_size)(entry);
         if (++u->entries > UNPACK_MAX_ENTRIES || size > UNPACK_MAX_BYTES - u->bytes)
             return fail(err,
                         "the image is past the limit of %s or %llu files; mount large data "
@@ -289,7 +293,7 @@ int unpacker_apply(struct unpacker *u, struct archive *tar, struct error *err)
             continue;
         if (errno == EBADMSG)
             return damaged(tar, err);
-        return fail_errno(err, "cannot unpack %.200s", archive_entry_pathname(entry));
+        return fail_errno(err, "cannot unpack %.200s", LAZY(archive_entry_pathname)(entry));
     }
 }
 

@@ -21,6 +21,7 @@ struct probe_options {
     enum backend_choice backend;
     const char *btf;
     size_t ring_bytes;
+    double sampled_cpus; /* at most, at once; 0 is the default */
     const struct model_file *model;
     const struct topology *topology;
     struct memory_system memory;

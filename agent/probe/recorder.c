@@ -9,15 +9,22 @@
 #define PASSING_SHARE 0.1
 
 struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
-                              const struct libraries *libraries, double skip_seconds)
+                              const struct libraries *libraries, double skip_seconds,
+                              double sampled_cpus)
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
     recorder->topology = topology;
     recorder->resolver = resolver_new(libraries);
     recorder->locality.memory = *memory;
     recorder->timeline.skip_seconds = skip_seconds;
-    recorder->samples_by_cache = xcalloc(topology->llc_count, sizeof *recorder->samples_by_cache);
-    recorder->samples_by_cpu = xcalloc(topology->llc_of_cpu.count + 1, sizeof(double));
+    size_t cpus = topology->llc_of_cpu.count + 1;
+    recorder->load_by_cache = xcalloc(topology->llc_count, sizeof(double));
+    recorder->samples_by_cpu = xcalloc(cpus, sizeof(double));
+    recorder->rota =
+        (struct rota){.cpus = xcalloc(cpus, sizeof(struct rota_cpu)),
+                      .count = cpus,
+                      .most_at_once = sampled_cpus > 0 ? sampled_cpus : DEFAULT_SAMPLED_CPUS,
+                      .turns = 1};
     return recorder;
 }
 
@@ -27,7 +34,8 @@ void recorder_free(struct recorder *recorder)
         return;
     resolver_free(recorder->resolver);
     map_clear(&recorder->threads, free);
-    free(recorder->samples_by_cache);
+    free(recorder->load_by_cache);
+    free(recorder->rota.cpus);
     free(recorder->samples_by_cpu);
     free(recorder);
 }
@@ -85,7 +93,7 @@ void recorder_on_sample(void *context, const struct easey_sample *sample)
 {
     struct recorder *recorder = context;
     struct slice *slice = &recorder->open;
-    const struct cpu_list *caches = &recorder->topology->llc_of_cpu;
+    size_t cpu = sample->cpu < recorder->rota.count ? sample->cpu : recorder->rota.count - 1;
     struct recorded_thread *thread = find_thread(recorder, sample);
     struct observation observation;
     double *count = resolver_add(recorder->resolver, sample, &observation)
@@ -95,17 +103,20 @@ void recorder_on_sample(void *context, const struct easey_sample *sample)
     *count += 1;
     *(waits ? &thread->spin_samples : &thread->work_samples) += 1;
     recorder->samples++;
-    recorder->samples_by_cpu[sample->cpu < caches->count ? sample->cpu : caches->count]++;
-    recorder->samples_by_cache[sample->cpu < caches->count ? caches->items[sample->cpu] : 0]++;
+    recorder->samples_by_cpu[cpu]++;
+    recorder->rota.cpus[cpu].samples++;
 }
 
 /* A cache counts in full if a core kept it busy, so a thread that moves does not count two. */
-static double take_caches_in_use(struct recorder *recorder, double seconds)
+static double caches_in_use(struct recorder *recorder)
 {
+    const struct cpu_list *cache_of = &recorder->topology->llc_of_cpu;
     double caches = 0;
+    for (size_t cpu = 0; cpu < cache_of->count; cpu++)
+        recorder->load_by_cache[cache_of->items[cpu]] += recorder->rota.cpus[cpu].load;
     for (size_t i = 0; i < recorder->topology->llc_count; i++) {
-        caches += fmin(1, recorder->samples_by_cache[i] / (seconds * EASEY_SAMPLE_HZ));
-        recorder->samples_by_cache[i] = 0;
+        caches += fmin(1, recorder->load_by_cache[i]);
+        recorder->load_by_cache[i] = 0;
     }
     return caches;
 }
@@ -148,7 +159,6 @@ static void add_counters(struct slice *slice, const struct counters *before,
     double waited[EASEY_ACTIVITIES];
     for (size_t i = 0; i < EASEY_ACTIVITIES; i++)
         waited[i] = now->wait_seconds[i] - before->wait_seconds[i];
-    slice->blind_samples += now->lost_samples - before->lost_samples;
     add_unsampled(slice, before->unsampled_seconds, now->unsampled_seconds);
     slice->file_wait_seconds = waited[EASEY_ACTIVITY_FILE];
     slice->socket_wait_seconds = waited[EASEY_ACTIVITY_SOCKET];
@@ -173,15 +183,24 @@ static void advance(struct recorder *recorder, struct slice slice, const struct 
 void recorder_end_slice(struct recorder *recorder, const struct reading *reading)
 {
     struct slice *slice = &recorder->open;
+    slice->blind_samples += reading->counters.lost_samples - recorder->counters.lost_samples;
+    *slice = slice_for_all_cpus(slice, recorder->rota.turns);
+    recorder->skipped_samples += slice->assumed_samples;
     slice->seconds = reading->seconds - recorder->seconds;
+    bool round_ends = rota_advance(&recorder->rota, slice->seconds);
     add_counters(slice, &recorder->counters, &reading->counters);
     slice->stolen_seconds = reading->steal_ratio * slice_cpu_seconds(slice);
     slice->gpu_seconds = reading->uses_gpu ? slice->seconds : 0;
     recorder->locality.usage.busy_cores = slice_cpu_seconds(slice) / slice->seconds;
-    recorder->locality.usage.caches = take_caches_in_use(recorder, slice->seconds);
+    recorder->locality.usage.caches = caches_in_use(recorder);
     recorder->recent[recorder->slices++ % WINDOW_SLICES] = *slice;
     advance(recorder, *slice, reading);
-    settle_threads(recorder, recorder->timeline.setup[recorder->timeline.count - 1]);
+    recorder->round_has_setup |= recorder->timeline.setup[recorder->timeline.count - 1];
+    /* Only then have all threads been watched for as long. */
+    if (round_ends) {
+        settle_threads(recorder, recorder->round_has_setup);
+        recorder->round_has_setup = false;
+    }
     *slice = (struct slice){0};
 }
 

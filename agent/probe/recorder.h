@@ -5,6 +5,7 @@
 #include "collect/collector.h"
 #include "collect/resolver.h"
 #include "easey/balance.h"
+#include "easey/rota.h"
 #include "easey/timeline.h"
 #include "host/topology.h"
 
@@ -13,7 +14,7 @@
 
 struct recorded_thread {
     struct thread_work steady;
-    double work_samples; /* these two in the open slice */
+    double work_samples; /* these two in the open round of the rota */
     double spin_samples;
     bool spins; /* when it was last seen in user code */
 };
@@ -26,18 +27,22 @@ struct recorder {
     struct slice open;
     struct slice recent[WINDOW_SLICES];
     size_t slices;
-    double *samples_by_cache; /* in the open slice */
+    struct rota rota;
+    bool round_has_setup;
+    double *load_by_cache;
     double *samples_by_cpu;
     struct map threads;
     struct counters counters; /* when the open slice began */
     double seconds;
     double gap_seconds;
     double samples;
+    double skipped_samples; /* of CPUs whose turn it was not */
     double message_samples;
 };
 
 struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
-                              const struct libraries *libraries, double skip_seconds);
+                              const struct libraries *libraries, double skip_seconds,
+                              double sampled_cpus);
 void recorder_free(struct recorder *recorder);
 
 /* For collector_options, with the recorder as its context. */

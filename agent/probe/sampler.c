@@ -9,18 +9,22 @@
 /* Gaps vary, so that the windows cannot fall in step with the payload. */
 #define SHORTEST_GAP_SECONDS 3.5
 #define GAP_RANGE_SECONDS 2.0
+/* From this age on they grow with the run, up to so many times their length. */
+#define GROWING_FROM_SECONDS 60.0
+#define MOST_GAP_GROWTH 6.0
 /* A function is looked for often while libraries load, since calls until then are missed. */
 #define EAGER_SEARCH_SECONDS 10.0
 
 int sampler_load(struct sampler *sampler, const struct probe_options *options, struct error *err)
 {
     *sampler = (struct sampler){.options = options, .next_seconds = SLICE_SECONDS};
-    sampler->recorder =
-        recorder_new(options->topology, &options->memory, options->libraries, options->skip);
+    sampler->recorder = recorder_new(options->topology, &options->memory, options->libraries,
+                                     options->skip, options->sampled_cpus);
     struct collector_options collecting = {.backend = options->backend,
                                            .btf = options->btf,
                                            .ring_bytes = options->ring_bytes,
                                            .meters = options->meters,
+                                           .rota = &sampler->recorder->rota,
                                            .on_sample = recorder_on_sample,
                                            .context = sampler->recorder};
     sampler->collector = collector_new(&collecting, err);
@@ -104,11 +108,14 @@ int sampler_advance(struct sampler *sampler, struct error *err)
     record(sampler, seconds);
     sampler->next_seconds = seconds + SLICE_SECONDS;
     sampler->in_gap = !sampler->in_gap && gap_is_due(sampler);
-    if (!sampler->in_gap)
+    if (!sampler->in_gap) {
+        collector_follow_rota(sampler->collector);
         return look_around(sampler, err);
+    }
     collector_pause(sampler->collector);
-    sampler->next_seconds =
-        seconds + SHORTEST_GAP_SECONDS + GAP_RANGE_SECONDS * (double)(clock_ns() % 997) / 997;
+    double growth = fmin(MOST_GAP_GROWTH, fmax(1, seconds / GROWING_FROM_SECONDS));
+    double draw = (double)(clock_ns() % 997) / 997;
+    sampler->next_seconds = seconds + growth * (SHORTEST_GAP_SECONDS + GAP_RANGE_SECONDS * draw);
     return 0;
 }
 

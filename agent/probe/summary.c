@@ -20,6 +20,9 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
     profile->run.samples = recorder->samples;
     profile->run.lost_samples = counters->lost_samples;
     profile->run.coverage = 1 - recorder->gap_seconds / recorder->seconds;
+    profile->run.cpu_coverage =
+        1 - recorder->skipped_samples / fmax(1, recorder->samples + recorder->skipped_samples);
+    profile->run.untracked_events = counters->untracked_events;
     profile->cpu = (struct cpu_usage){
         .user_seconds = cpu.user_seconds,
         .system_seconds = cpu.system_seconds,
@@ -112,7 +115,7 @@ static void summarise_blind(const char *why, struct profile *profile)
 {
     profile->verdict.class_name = xstrdup(class_name(CLASS_UNKNOWN));
     profile->verdict.busy_cores = profile->cpu.busy_cores;
-    profile->run.lost_samples = profile->run.coverage = NAN;
+    profile->run.lost_samples = profile->run.coverage = profile->run.cpu_coverage = NAN;
     strings_add(&profile->verdict.reasons, why);
 }
 
@@ -162,6 +165,6 @@ void summarise(const struct sampler *sampler, bool cut_short, struct profile *pr
                     "Much of its work could not be sampled, as happens after a setuid program "
                     "starts. For a container, use \"easey-probe run\", or Apptainer's --userns; "
                     "otherwise use sudo.");
-    add_warnings(sampler->recorder->counters.untracked_events > 0, profile);
+    add_warnings(profile);
     pace_conclude(sampler->options->pace, sampler_setup_seconds(sampler), profile);
 }

@@ -28,14 +28,14 @@ static void warn_of_lost_time(struct profile *profile)
                                  losses[i].seconds, losses[i].cause));
 }
 
-void add_warnings(bool untracked, struct profile *profile)
+void add_warnings(struct profile *profile)
 {
     struct strings *warnings = &profile->warnings;
     if (profile->run.lost_samples > 0)
         strings_take(warnings,
                      xformat("%.0f samples were lost to a full buffer; raise --buffer-kib.",
                              profile->run.lost_samples));
-    if (untracked)
+    if (profile->run.untracked_events > 0)
         strings_take(warnings, xformat("It had over %d threads or %d processes at once; waits and "
                                        "memory miss the rest.",
                                        EASEY_MAX_THREADS, EASEY_MAX_PROCESSES));

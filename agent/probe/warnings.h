@@ -8,4 +8,4 @@
 #define NO_BPF_WARNING "BPF was not used"
 
 /* `untracked` is whether there were more threads or processes than the BPF maps hold. */
-void add_warnings(bool untracked, struct profile *profile);
+void add_warnings(struct profile *profile);

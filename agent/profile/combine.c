@@ -33,6 +33,8 @@ static const struct {
 } rules[] = {
     BOTH(run.samples, SUM),
     BOTH(run.lost_samples, SUM),
+    BOTH(run.cpu_coverage, MEAN),
+    BOTH(run.untracked_events, SUM),
     BOTH(run.probe_cpu_seconds, SUM),
     RULE(run.seconds, SUM, MOST),
     BOTH(run.coverage, MEAN),

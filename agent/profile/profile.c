@@ -141,6 +141,8 @@ static const struct field profile_fields[] = {
     SAME(run.samples, FIELD_COUNT),
     SAME(run.lost_samples, FIELD_COUNT),
     SAME(run.coverage, FIELD_NUMBER),
+    SAME(run.cpu_coverage, FIELD_NUMBER),
+    SAME(run.untracked_events, FIELD_COUNT),
     SAME(run.probe_cpu_seconds, FIELD_NUMBER),
     SAME(cpu.user_seconds, FIELD_NUMBER),
     SAME(cpu.system_seconds, FIELD_NUMBER),

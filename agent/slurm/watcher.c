@@ -102,7 +102,7 @@ static int save_part(struct watcher *w, const char *ended, const char *warning, 
         tunlets_evaluate(&tunlets,
                          (struct tunlet_facts){w->lookout.advisor.from, &w->lookout.memory, NULL},
                          &part);
-    add_warnings(false, &part);
+    add_warnings(&part);
     part.run.seconds = clock_seconds() - w->started;
     part.run.coverage = w->sampled_seconds / part.run.seconds;
     part.job.items->ended = floor(epoch_seconds());

@@ -7,6 +7,7 @@
 
 /* Part of the model: features are per sample, and rates assume this period. */
 #define EASEY_SAMPLE_HZ 997
+#define EASEY_SAMPLE_NS (1000000000 / EASEY_SAMPLE_HZ)
 
 /* General registers, in the processor's own numbering. */
 #define EASEY_REGISTERS 16
@@ -53,6 +54,20 @@ struct easey_sample {
     __u16 activity;
 };
 
+/* Of one CPU's samples. Only that CPU writes the first cache line, and only user space the second.
+ */
+struct easey_queue {
+    __u64 head;
+    __u64 padding[7];
+    __u64 tail;
+    __u32 first;    /* where its samples start in the array of all */
+    __u32 capacity; /* a power of two; 0 for a CPU that is not sampled */
+    __u64 more_padding[6];
+};
+
+/* User space is woken when a queue has only this much room left. */
+#define EASEY_QUEUE_RESERVE 64
+
 /*
  * Time spent waiting, including waits that have not ended. A wait adds 1 to the low bits when it
  * starts and takes it away when it ends; the high bits gather end minus start, in microseconds.
@@ -76,7 +91,12 @@ struct easey_totals {
     __u64 untracked_events; /* of threads or processes that a full map had no room for */
 };
 
-/* One per CPU and slot. */
+/*
+ * On each CPU, so many calls of each syscall are timed by the clock. Later ones are timed only from
+ * when they leave the CPU, and by the samples that fall in them before that.
+ */
+#define EASEY_TIMED_CALLS 1000
+
 struct easey_syscall_totals {
     __u64 calls;
     __u64 ns;
@@ -108,12 +128,41 @@ struct easey_calls {
     } arguments[EASEY_ARGUMENTS];
 };
 
+/* The syscall that a thread is in. */
+struct easey_call {
+    __u64 start_ns; /* 0 unless it is being timed */
+    __u32 window;   /* it is open only while that lasts; 0 once it has returned */
+    __u16 slot;
+    __u8 kind;
+    __u8 is_compat; /* of the thread's program, and so of all its calls */
+};
+
+enum easey_occupant {
+    EASEY_OCCUPANT_UNKNOWN,
+    EASEY_OCCUPANT_STRANGER,
+    EASEY_OCCUPANT_MEMBER,
+};
+
+/* One per CPU: all that a syscall touches. Each context switch sets all but `syscalls` anew. */
+struct easey_cpu {
+    __u64 occupant;
+    struct easey_call call;
+    /* Bits for the first 64 descriptors, until the thread does anything but read and write. */
+    __u64 known_fds;
+    __u64 file_fds;
+    __u64 socket_fds;
+    struct easey_syscall_totals syscalls[EASEY_SYSCALL_SLOTS];
+};
+
+/* With the kernel's 56 bytes before it, it fills two cache lines that no other thread writes. */
 struct easey_thread {
-    __u64 syscall_start_ns;  /* 0 outside a syscall; stale if from before this window */
     __u64 syscall_registers; /* where the kernel saves them on entry, which never moves */
+    struct easey_call call;  /* while it is off the CPU */
     __u64 page_faults;       /* the task's count when last read */
-    __u32 syscall_slot;
+    __u64 checked_ns;        /* when a context switch last did that */
     __u32 pid;
     __u32 sampled_exec_id;
-    __u32 wait; /* enum easey_activity */
+    __u32 wait;       /* enum easey_activity */
+    __u32 has_called; /* since its last exec */
+    __u64 padding[2];
 };

@@ -96,6 +96,8 @@ struct run {
     double samples;
     double lost_samples;
     double coverage;
+    double cpu_coverage;
+    double untracked_events;
     double probe_cpu_seconds;
 };
 

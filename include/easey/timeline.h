@@ -19,7 +19,7 @@ struct slice {
     double socket_samples;
     double spin_samples; /* in code that waits for messages or for other threads */
     double swap_samples;
-    double assumed_samples; /* of all these, how many only stand in for a gap between windows */
+    double assumed_samples; /* of all these, how many only stand in for gaps, or for other CPUs */
     double missed_samples;  /* of the blind ones, how many the backend never took */
     double loader_samples;  /* of the decoded ones */
     double instructions[INSTRUCTION_KINDS];
@@ -54,6 +54,8 @@ struct timeline {
 void slice_add(struct slice *sum, const struct slice *more);
 /* As if it had lasted for `seconds`. */
 struct slice slice_scaled(const struct slice *slice, double seconds);
+/* `sampled` holds only what came from samples, of the CPUs whose turn it was. */
+struct slice slice_for_all_cpus(const struct slice *sampled, size_t turns);
 /* A gap between windows is taken to be like the window before it. */
 struct slice slice_for_gap(const struct slice *window, double seconds);
 /* Without spinning and swapping. */

@@ -2,6 +2,7 @@
 #include <stdbool.h>
 #ifdef WITH_MPI
 #include <mpi.h>
+#include <stddef.h>
 #endif
 
 static void compute(void)

@@ -1,0 +1,23 @@
+#include "base/lazy.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* As for any other error of the probe's own, in a command that runs a payload. */
+#define EXIT_OWN_ERROR 125
+
+void *lazy_find(const char *function)
+{
+    const char *name = text_after(function, "curl_")      ? CURL_SONAME
+                       : text_after(function, "archive_") ? ARCHIVE_SONAME
+                                                          : CRYPTO_SONAME;
+    void *library = dlopen(name, RTLD_LAZY);
+    void *address = library ? dlsym(library, function) : NULL;
+    if (address)
+        return address;
+    fprintf(stderr, "easey-probe: %s; install that library\n", dlerror());
+    _Exit(EXIT_OWN_ERROR);
+}

@@ -1,0 +1,11 @@
+/*
+ * The part of a kernel's types that a BPF object names. libbpf searches all that it is given once
+ * for each of the object's types, which for a whole kernel takes most of a run's start.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <bpf/btf.h>
+
+int btf_trim(const char *kernel_path, const struct btf *wanted, int out_fd, struct error *err);

@@ -1,0 +1,73 @@
+/* What the kernel is doing for the current thread. */
+#pragma once
+
+#include "scope.h"
+
+static __always_inline bool call_is_open(const struct easey_call *call)
+{
+    return call->window == window;
+}
+
+static __always_inline void add_call_time(struct easey_cpu *cpu, __u64 ns)
+{
+    __u64 slot = cpu->call.slot;
+    if (slot < EASEY_SYSCALL_SLOTS)
+        __sync_fetch_and_add(&cpu->syscalls[slot].ns, ns);
+}
+
+static __always_inline __u32 descriptor_activity(struct task_struct *task, struct easey_cpu *cpu,
+                                                 __u64 registers)
+{
+    __u64 fd = 0;
+    bpf_probe_read_kernel(&fd, sizeof fd, &((struct saved_registers *)registers)->di);
+    __u64 bit = (__u32)fd < 64 ? 1ULL << (fd & 63) : 0;
+    if (cpu->known_fds & bit)
+        return cpu->file_fds & bit     ? EASEY_ACTIVITY_FILE
+               : cpu->socket_fds & bit ? EASEY_ACTIVITY_SOCKET
+                                       : EASEY_ACTIVITY_KERNEL;
+    __u32 type = task_file_type(task ? task : current_task(), (__u32)fd);
+    bool file = type == S_IFREG || type == S_IFBLK || type == S_IFCHR || type == S_IFDIR;
+    cpu->file_fds = (cpu->file_fds & ~bit) | (file ? bit : 0);
+    cpu->socket_fds = (cpu->socket_fds & ~bit) | (type == S_IFSOCK ? bit : 0);
+    cpu->known_fds |= bit;
+    return file               ? EASEY_ACTIVITY_FILE
+           : type == S_IFSOCK ? EASEY_ACTIVITY_SOCKET
+                              : EASEY_ACTIVITY_KERNEL;
+}
+
+/* `task` may be NULL, which costs a call if it is needed. */
+static __always_inline __u32 syscall_activity(struct task_struct *task, struct easey_cpu *cpu,
+                                              __u64 registers, __u8 kind)
+{
+    switch (kind & EASEY_SYSCALL_PLACE_MASK) {
+    case EASEY_SYSCALL_ON_FILE:
+        return EASEY_ACTIVITY_FILE;
+    case EASEY_SYSCALL_ON_SOCKET:
+        return EASEY_ACTIVITY_SOCKET;
+    case EASEY_SYSCALL_ON_DESCRIPTOR:
+        return descriptor_activity(task, cpu, registers);
+    default:
+        return EASEY_ACTIVITY_KERNEL;
+    }
+}
+
+/* A call that was not seen to start, as between windows, is read from the saved registers. */
+static __always_inline __u32 kernel_activity(struct task_struct *task, struct easey_cpu *cpu,
+                                             const struct easey_thread *thread)
+{
+    __u64 registers = thread->syscall_registers;
+    if (call_is_open(&cpu->call))
+        return syscall_activity(task, cpu, registers, cpu->call.kind);
+    __s64 number = -1;
+    if (registers)
+        bpf_probe_read_kernel(&number, sizeof number,
+                              &((struct saved_registers *)registers)->orig_ax);
+    if (number < 0) {
+        struct mm_struct *mm = BPF_CORE_READ(task, mm);
+        return mm && mm_pages(mm, MM_SWAPENTS) ? EASEY_ACTIVITY_SWAP : EASEY_ACTIVITY_KERNEL;
+    }
+    if (number >= EASEY_SYSCALL_NUMBERS || cpu->call.is_compat)
+        return EASEY_ACTIVITY_KERNEL;
+    cpu->known_fds = 0;
+    return syscall_activity(task, cpu, registers, syscall_kinds[number]);
+}
