@@ -20,16 +20,16 @@ static __always_inline __u32 descriptor_activity(struct task_struct *task, struc
 {
     __u64 fd = 0;
     bpf_probe_read_kernel(&fd, sizeof fd, &((struct saved_registers *)registers)->di);
-    __u64 bit = (__u32)fd < 64 ? 1ULL << (fd & 63) : 0;
-    if (cpu->known_fds & bit)
-        return cpu->file_fds & bit     ? EASEY_ACTIVITY_FILE
-               : cpu->socket_fds & bit ? EASEY_ACTIVITY_SOCKET
-                                       : EASEY_ACTIVITY_KERNEL;
+    __u32 bit = (__u32)fd < 32 ? 1U << (fd & 31) : 0;
+    if (cpu->call.known_fds & bit)
+        return cpu->call.file_fds & bit     ? EASEY_ACTIVITY_FILE
+               : cpu->call.socket_fds & bit ? EASEY_ACTIVITY_SOCKET
+                                            : EASEY_ACTIVITY_KERNEL;
     __u32 type = task_file_type(task ? task : current_task(), (__u32)fd);
     bool file = type == S_IFREG || type == S_IFBLK || type == S_IFCHR || type == S_IFDIR;
-    cpu->file_fds = (cpu->file_fds & ~bit) | (file ? bit : 0);
-    cpu->socket_fds = (cpu->socket_fds & ~bit) | (type == S_IFSOCK ? bit : 0);
-    cpu->known_fds |= bit;
+    cpu->call.file_fds = (cpu->call.file_fds & ~bit) | (file ? bit : 0);
+    cpu->call.socket_fds = (cpu->call.socket_fds & ~bit) | (type == S_IFSOCK ? bit : 0);
+    cpu->call.known_fds |= bit;
     return file               ? EASEY_ACTIVITY_FILE
            : type == S_IFSOCK ? EASEY_ACTIVITY_SOCKET
                               : EASEY_ACTIVITY_KERNEL;
@@ -51,13 +51,21 @@ static __always_inline __u32 syscall_activity(struct task_struct *task, struct e
     }
 }
 
+static __always_inline __u32 call_activity(struct task_struct *task, struct easey_cpu *cpu,
+                                           __u64 registers)
+{
+    if (cpu->call.activity == EASEY_ACTIVITY_USER)
+        cpu->call.activity = (__u16)syscall_activity(task, cpu, registers, cpu->call.kind);
+    return cpu->call.activity;
+}
+
 /* A call that was not seen to start, as between windows, is read from the saved registers. */
 static __always_inline __u32 kernel_activity(struct task_struct *task, struct easey_cpu *cpu,
                                              const struct easey_thread *thread)
 {
     __u64 registers = thread->syscall_registers;
     if (call_is_open(&cpu->call))
-        return syscall_activity(task, cpu, registers, cpu->call.kind);
+        return call_activity(task, cpu, registers);
     __s64 number = -1;
     if (registers)
         bpf_probe_read_kernel(&number, sizeof number,
@@ -68,6 +76,6 @@ static __always_inline __u32 kernel_activity(struct task_struct *task, struct ea
     }
     if (number >= EASEY_SYSCALL_NUMBERS || cpu->call.is_compat)
         return EASEY_ACTIVITY_KERNEL;
-    cpu->known_fds = 0;
+    cpu->call.known_fds = 0;
     return syscall_activity(task, cpu, registers, syscall_kinds[number]);
 }

@@ -2,6 +2,10 @@
 #include "activity.h"
 #include "memory.h"
 
+/* On each CPU, so many new programs wake user space at once, and then one in each such time. */
+#define BELL_BURST 50
+#define BELL_NS 50000000ULL
+
 /* A queue for each CPU, since all would contend for a ring buffer's lock. User space sizes both. */
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -65,6 +69,16 @@ static __always_inline bool enqueue(const struct easey_sample *sample, bool urge
     return true;
 }
 
+/* A storm of short programs must not keep user space awake. */
+static __always_inline bool may_ring(struct easey_cpu *cpu)
+{
+    __u64 now_ns = bpf_ktime_get_ns();
+    if (cpu->bell_ns > now_ns + BELL_BURST * BELL_NS)
+        return false;
+    cpu->bell_ns = (cpu->bell_ns > now_ns ? cpu->bell_ns : now_ns) + BELL_NS;
+    return true;
+}
+
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *ctx)
 {
@@ -75,6 +89,7 @@ int on_sample(struct bpf_perf_event_data *ctx)
     /* It has joined the scope while on this CPU. */
     if (cpu->occupant == EASEY_OCCUPANT_STRANGER)
         cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
+    cpu->call.known_fds = 0;
     struct task_struct *task = current_task();
     struct easey_thread *thread = thread_get(task);
     struct easey_sample sample = {
@@ -90,7 +105,7 @@ int on_sample(struct bpf_perf_event_data *ctx)
         sample.activity = EASEY_ACTIVITY_USER;
         sample.ip = ctx->regs.ip;
         copy_registers(sample.registers, &ctx->regs);
-    } else if (call_is_open(&cpu->call) && !cpu->call.start_ns) {
+    } else if (call_is_open(&cpu->call) && !cpu->call.is_timed) {
         add_call_time(cpu, (__u64)turns * EASEY_SAMPLE_NS);
     }
     if (thread) {
@@ -101,7 +116,7 @@ int on_sample(struct bpf_perf_event_data *ctx)
         } else if (thread->sampled_exec_id != sample.exec_id) {
             /* It may not live until the next drain, and its mappings go with it. */
             thread->sampled_exec_id = sample.exec_id;
-            new_program = true;
+            new_program = may_ring(cpu);
         }
     }
     sums->lost_samples += !enqueue(&sample, new_program);

@@ -30,6 +30,9 @@ enum {
     BPF_F_MMAPABLE = 1 << 10,
 };
 enum {
+    NR_IO_URING_ENTER = 426,
+};
+enum {
     S_IFMT = 0170000,
     S_IFSOCK = 0140000,
     S_IFREG = 0100000,
@@ -60,6 +63,8 @@ struct bpf_perf_event_data {
 #define PF_EXITING 0x4
 #define TS_COMPAT 0x2
 #define FIRST_PID_NAMESPACE 0xeffffffcU
+
+#define MAX_PID_LEVELS 8
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -190,10 +195,13 @@ static __always_inline __u32 task_pid_in(struct task_struct *task, __u32 namespa
     struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
     __u32 deepest = BPF_CORE_READ(pid, level);
     __u8 *numbers = (__u8 *)&pid->numbers;
-#pragma unroll
-    for (__u64 level = 0; level < 8; level++) {
+    /* Loading takes as long as the code is, and as there are ways through it. */
+    if (namespace_inode == FIRST_PID_NAMESPACE)
+        return (__u32)BPF_CORE_READ((struct upid *)numbers, nr);
+#pragma nounroll
+    for (__u64 level = 1; level < MAX_PID_LEVELS && level <= deepest; level++) {
         struct upid *id = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
-        if (level <= deepest && BPF_CORE_READ(id, ns, ns.inum) == namespace_inode)
+        if (BPF_CORE_READ(id, ns, ns.inum) == namespace_inode)
             return (__u32)BPF_CORE_READ(id, nr);
     }
     return 0;

@@ -24,11 +24,15 @@ static __always_inline __u32 reason_to_wait(struct task_struct *task, struct eas
     __u32 state = preempted ? 0 : task_state(task);
     if (state == 0)
         return EASEY_ACTIVITY_RUNQUEUE;
-    /* Storage is waited for uninterruptibly; a terminal is not. */
     __u32 activity = kernel_activity(task, cpu, thread);
-    if (activity != EASEY_ACTIVITY_SWAP && BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
+    /* Storage is waited for uninterruptibly, except through io_uring; a terminal is not. */
+    bool interruptible = !(state & TASK_UNINTERRUPTIBLE);
+    bool may_be_storage =
+        !interruptible || !call_is_open(&cpu->call) || cpu->call.slot == NR_IO_URING_ENTER;
+    if (activity != EASEY_ACTIVITY_SWAP && may_be_storage &&
+        BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
         return EASEY_ACTIVITY_FILE;
-    if (activity == EASEY_ACTIVITY_FILE && !(state & TASK_UNINTERRUPTIBLE))
+    if (activity == EASEY_ACTIVITY_FILE && interruptible)
         return EASEY_ACTIVITY_KERNEL;
     return activity;
 }
@@ -41,6 +45,7 @@ static __always_inline void leave_cpu(struct task_struct *task, struct easey_cpu
         return;
     if (now_ns - thread->checked_ns > CHECK_NS) {
         thread->checked_ns = now_ns;
+        cpu->call.known_fds = 0;
         note_memory(task, thread, sums, false);
         /* It can have been moved to another cgroup. */
         if (!is_member()) {
@@ -54,7 +59,7 @@ static __always_inline void leave_cpu(struct task_struct *task, struct easey_cpu
     sums->switches += reason != EASEY_ACTIVITY_RUNQUEUE;
     change_wait(thread, sums, reason, now_ns);
     thread->call = cpu->call;
-    if (!thread->call.start_ns)
+    if (!thread->call.is_timed)
         thread->call.start_ns = now_ns;
 }
 
@@ -74,11 +79,14 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 
     cpu->occupant = next && next->has_called ? EASEY_OCCUPANT_MEMBER : EASEY_OCCUPANT_UNKNOWN;
     cpu->call = (struct easey_call){0};
-    cpu->known_fds = 0;
     if (sums && next) {
         change_wait(next, sums, EASEY_ACTIVITY_USER, now_ns);
         cpu->call = next->call;
         next->call.window = 0;
+        if (call_is_open(&cpu->call) && !cpu->call.is_timed) {
+            add_call_time(cpu, now_ns > cpu->call.start_ns ? now_ns - cpu->call.start_ns : 0);
+            cpu->call.start_ns = 0;
+        }
     }
     return 0;
 }

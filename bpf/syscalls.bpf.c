@@ -40,10 +40,13 @@ int on_syscall_enter(struct bpf_raw_tracepoint_args *ctx)
     struct easey_syscall_totals *sums = &cpu->syscalls[slot];
     cpu->call.slot = (__u16)slot;
     cpu->call.kind = kind;
-    cpu->call.start_ns = sums->calls < EASEY_TIMED_CALLS ? bpf_ktime_get_ns() : 0;
+    cpu->call.activity = EASEY_ACTIVITY_USER;
+    bool is_timed = sums->calls < EASEY_TIMED_CALLS;
+    cpu->call.is_timed = is_timed;
+    cpu->call.start_ns = is_timed ? bpf_ktime_get_ns() : 0;
     __sync_fetch_and_add(&sums->calls, 1);
     if (!(kind & (EASEY_SYSCALL_READS | EASEY_SYSCALL_WRITES)))
-        cpu->known_fds = 0;
+        cpu->call.known_fds = 0;
     cpu->call.window = window;
     return 0;
 }
@@ -52,8 +55,8 @@ static __always_inline void count_transfer(struct easey_cpu *cpu, __u64 register
 {
     struct easey_totals *sums = cpu_totals();
     __u8 kind = cpu->call.kind;
-    __u32 activity = syscall_activity(NULL, cpu, registers, kind);
-    if (!sums)
+    __u32 activity = call_activity(NULL, cpu, registers);
+    if (!sums || activity >= EASEY_ACTIVITIES)
         return;
     if (kind & EASEY_SYSCALL_OPENS)
         __sync_fetch_and_add(&sums->opens, 1);

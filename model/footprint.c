@@ -14,10 +14,15 @@ double footprint_add(struct footprint *footprint, uint64_t address)
 {
     size_t depth = footprint->count < FOOTPRINT_HISTORY ? footprint->count : FOOTPRINT_HISTORY;
     double least = INFINITY;
-    for (size_t age = 1; age <= depth && least > 0; age++) {
-        uint64_t earlier = footprint->addresses[(footprint->count - age) % FOOTPRINT_HISTORY];
-        double weighted = fabs((double)(int64_t)(address - earlier)) * (double)(int)age;
-        least = weighted < least ? weighted : least;
+    /* Few addresses are within this of it, and no other can weigh less. */
+    uint64_t reach = INT64_MAX;
+    for (size_t age = 1; age <= depth; age++) {
+        uint64_t apart =
+            address - footprint->addresses[(footprint->count - age) % FOOTPRINT_HISTORY];
+        if (apart + reach > 2 * reach)
+            continue;
+        least = fmin(least, fabs((double)(int64_t)apart) * (double)(int)age);
+        reach = (uint64_t)fmin(least / (double)(int)age, 0x1p62);
     }
     footprint->addresses[footprint->count++ % FOOTPRINT_HISTORY] = address;
     return depth ? 2 * least * (log((double)depth) + EULER_GAMMA) : 0;

@@ -15,6 +15,12 @@
 
 /* Beyond these, a count would take too long. */
 #define MAX_THREADS 1024
+#define RELIST_SECONDS 1.0
+/* Among more threads than these, one that has slept through some counts is only read in every so
+ * many. */
+#define FEW_THREADS 32
+#define SOUND_SLEEP_COUNTS 2
+#define SOUND_SLEEP_PERIOD 32
 
 enum total {
     USER,
@@ -28,6 +34,8 @@ enum total {
 struct thread_times {
     double queued_ns;
     double turns;
+    enum easey_activity wait; /* USER if it is ready to run */
+    unsigned counts_asleep;   /* in a row, without having run */
 };
 
 struct count {
@@ -35,6 +43,7 @@ struct count {
     double resident_bytes;
     double seconds; /* since the last */
     double threads;
+    double processes;
     struct map thread_times;
 };
 
@@ -68,35 +77,48 @@ static enum easey_activity reason_to_wait(const char *directory, char state)
     return on_socket ? EASEY_ACTIVITY_SOCKET : EASEY_ACTIVITY_KERNEL;
 }
 
-static void count_thread(struct census *census, struct count *count, const char *directory,
-                         uint64_t tid)
+static void read_thread(pid_t pid, pid_t tid, struct thread_times *thread)
 {
+    AUTO_FREE char *directory = xformat("/proc/%d/task/%d", pid, tid);
+    AUTO_FREE char *text = peek_in(directory, "schedstat");
+    char *rest = text + strcspn(text, " ");
+    double turns_before = thread->turns;
+    thread->queued_ns = strtod(rest, &rest);
+    thread->turns = strtod(rest, NULL);
+    if (thread->turns > 0 && thread->turns == turns_before && thread->wait != EASEY_ACTIVITY_USER)
+        return;
     double columns[STAT_COLUMNS];
     char state = task_stat(directory, columns);
-    if (state == 0 || state == 'Z')
-        return;
-    if (state != 'R')
-        census->wait_seconds[reason_to_wait(directory, state)] += count->seconds;
+    thread->wait = state == 0 || state == 'Z' || state == 'R' ? EASEY_ACTIVITY_USER
+                                                              : reason_to_wait(directory, state);
+    thread->counts_asleep = 0;
+}
 
-    AUTO_FREE char *text = peek_in(directory, "schedstat");
-    char *rest = text;
+static void count_thread(struct census *census, struct count *count, pid_t pid, pid_t tid)
+{
+    const struct thread_times *known = map_get(&census->threads, (uint64_t)tid);
+    struct thread_times before = known ? *known : (struct thread_times){0};
     struct thread_times *now = xcalloc(1, sizeof *now);
-    const struct thread_times *before = map_get(&census->threads, tid);
-    rest += strcspn(rest, " ");
-    now->queued_ns = strtod(rest, &rest);
-    now->turns = strtod(rest, NULL);
-    free(map_put(&count->thread_times, tid, now));
-    if (!before && count->seconds == 0)
+    *now = before;
+    if (census->threads.count <= FEW_THREADS || now->counts_asleep <= SOUND_SLEEP_COUNTS ||
+        (now->counts_asleep + (unsigned)tid) % SOUND_SLEEP_PERIOD == 0)
+        read_thread(pid, tid, now);
+    free(map_put(&count->thread_times, (uint64_t)tid, now));
+    if (now->wait != EASEY_ACTIVITY_USER) {
+        now->counts_asleep++;
+        census->wait_seconds[now->wait] += count->seconds;
+    }
+    if (count->seconds == 0)
         return;
     census->wait_seconds[EASEY_ACTIVITY_RUNQUEUE] +=
-        1e-9 * fmax(0, now->queued_ns - (before ? before->queued_ns : 0));
-    census->switches += fmax(0, now->turns - (before ? before->turns : 0));
+        1e-9 * fmax(0, now->queued_ns - before.queued_ns);
+    census->switches += fmax(0, now->turns - before.turns);
 }
 
 /*
  * A process has the figures of the children that it has reaped, so the sum survives their deaths.
  */
-static void count_process(struct census *census, struct count *count, pid_t pid, bool is_member)
+static void count_process(struct count *count, pid_t pid, bool is_member)
 {
     AUTO_FREE char *directory = xformat("/proc/%d", pid);
     double at[STAT_COLUMNS];
@@ -117,15 +139,30 @@ static void count_process(struct census *census, struct count *count, pid_t pid,
     AUTO_FREE char *status = peek_in(directory, "status");
     count->resident_bytes +=
         1024 * (number_or_zero(status, "RssAnon:") + number_or_zero(status, "RssShmem:"));
+    count->threads += at[STAT_THREADS];
+    count->processes++;
+}
 
-    struct pid_list tids = {0};
-    process_threads(pid, &tids);
-    for (size_t i = 0; i < tids.count && count->thread_times.count < MAX_THREADS; i++) {
-        AUTO_FREE char *thread = xformat("%s/task/%d", directory, tids.items[i]);
-        count_thread(census, count, thread, (uint64_t)tids.items[i]);
+/* Listing takes long on a large node, and gives the same while the kernel hands out no new id. */
+static void list_tasks(struct census *census, struct scope *scope, double now)
+{
+    AUTO_FREE char *load = file_peek(AT_FDCWD, "/proc/loadavg");
+    double newest = text_number_after(strrchr(load, ' ') ? strrchr(load, ' ') : "", "");
+    if (newest == census->newest_id && now - census->listed_at < RELIST_SECONDS)
+        return;
+    census->newest_id = newest;
+    census->listed_at = now;
+    free(census->members.items);
+    census->members = scope_members(scope);
+    free_pointer(&census->tasks.items);
+    census->tasks.count = 0;
+    for (size_t i = 0; i < census->members.count && census->tasks.count < MAX_THREADS; i++) {
+        struct pid_list tids = {0};
+        process_threads(census->members.items[i], &tids);
+        for (size_t j = 0; j < tids.count && census->tasks.count < MAX_THREADS; j++)
+            *LIST_ADD(&census->tasks) = (struct task){census->members.items[i], tids.items[j]};
+        free(tids.items);
     }
-    count->threads += (double)tids.count;
-    free(tids.items);
 }
 
 void census_count(struct census *census, struct scope *scope)
@@ -133,12 +170,13 @@ void census_count(struct census *census, struct scope *scope)
     double now = clock_seconds();
     bool first = census->counted_at == 0;
     struct count count = {.seconds = first ? 0 : now - census->counted_at};
-    struct pid_list members = scope_members(scope);
+    list_tasks(census, scope, now);
     if (scope->family.root && !scope->family.includes_root)
-        count_process(census, &count, scope->family.root, false);
-    for (size_t i = 0; i < members.count; i++)
-        count_process(census, &count, members.items[i], true);
-    free(members.items);
+        count_process(&count, scope->family.root, false);
+    for (size_t i = 0; i < census->members.count; i++)
+        count_process(&count, census->members.items[i], true);
+    for (size_t i = 0; i < census->tasks.count; i++)
+        count_thread(census, &count, census->tasks.items[i].pid, census->tasks.items[i].tid);
 
     /* A child that is reaped during a count is missed once; one that a stranger reaps, for good. */
     double *const sums[TOTALS] = {&census->user_seconds, &census->system_seconds,
@@ -150,14 +188,16 @@ void census_count(struct census *census, struct scope *scope)
     }
     if (!first || scope->joined)
         census->peak_bytes = fmax(census->peak_bytes, count.resident_bytes);
-    census->most_processes = fmax(census->most_processes, (double)members.count);
+    census->most_processes = fmax(census->most_processes, count.processes);
     census->most_threads = fmax(census->most_threads, count.threads);
     census->counted_at = now;
-    census_free(census);
+    map_clear(&census->threads, free);
     census->threads = count.thread_times;
 }
 
 void census_free(struct census *census)
 {
+    free(census->members.items);
+    free(census->tasks.items);
     map_clear(&census->threads, free);
 }

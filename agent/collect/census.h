@@ -20,6 +20,15 @@ struct census {
     double counted_at;
     double totals[5]; /* the first five, as last read */
     struct map threads;
+    struct pid_list members;
+    struct {
+        struct task {
+            pid_t pid, tid;
+        } * items;
+        size_t count;
+    } tasks;
+    double listed_at;
+    double newest_id; /* of any process or thread, when they were listed */
 };
 
 void census_count(struct census *census, struct scope *scope);

@@ -29,8 +29,9 @@ struct site {
     struct operand operands[OBSERVATION_TOUCHES];
 };
 
-/* `code[at]` is the instruction at the pointer, and `position` identifies it within its file. */
-void decode_site(const uint8_t *code, size_t size, size_t at, uint64_t position, struct site *site);
+/* `bytes[at]` is the instruction at the pointer, and `position` identifies it within its file. */
+void decode_site(const uint8_t *bytes, size_t size, size_t at, uint64_t position,
+                 struct site *site);
 
 /* False for the stack, which is always cached. */
 bool operand_address(const struct operand *operand, const __u64 registers[EASEY_REGISTERS],

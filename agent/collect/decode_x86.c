@@ -9,11 +9,11 @@
 #define STACK_FRAME_BYTES 16384
 /* How far back to look when the pointer is in no loop that we can see. */
 #define STRAIGHT_REACH 8
+#define STRAIGHT_BYTES 128
 #define NONE (-1)
 
 struct instruction {
     size_t offset;
-    int64_t jump;      /* the offset that it may jump to; NONE if it is no direct jump */
     uint16_t stepped;  /* registers that it moves by adding to them */
     uint16_t replaced; /* registers that it sets in any other way */
     bool leaves;       /* the next instruction does not follow from this one */
@@ -22,15 +22,10 @@ struct instruction {
     struct operand operands[2];
 };
 
+/* The instructions that can have run just before the pointer. */
 struct listing {
     struct instruction *items;
     size_t count;
-};
-
-/* The instructions that can have run just before the pointer. */
-struct span {
-    size_t first, last, pointer;
-    bool loops;
 };
 
 static int8_t register_number(ZydisRegister name)
@@ -120,7 +115,7 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded,
 static struct instruction describe(const ZydisDecodedInstruction *decoded,
                                    const ZydisDecodedOperand *operands, size_t offset)
 {
-    struct instruction out = {.offset = offset, .jump = NONE, .kind = kind_of(decoded, operands)};
+    struct instruction out = {.offset = offset, .kind = kind_of(decoded, operands)};
     ZydisInstructionCategory category = decoded->meta.category;
     for (size_t i = 0; i < decoded->operand_count; i++) {
         const ZydisDecodedOperand *operand = &operands[i];
@@ -130,54 +125,80 @@ static struct instruction describe(const ZydisDecodedInstruction *decoded,
             operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             *(steps(decoded, operands) ? &out.stepped : &out.replaced) |=
                 bit(register_number(operand->reg.value));
-        if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative &&
-            category != ZYDIS_CATEGORY_CALL)
-            out.jump = (int64_t)(offset + decoded->length) + operand->imm.value.s;
     }
     out.leaves = category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||
                  category == ZYDIS_CATEGORY_CALL;
     return out;
 }
 
-/*
- * The earliest offset from which decoding arrives at the pointer. Wrong starts soon fall in step.
+/* Decoding operands takes most of the time, so instructions are first told by their lengths alone.
  */
-static size_t find_start(const ZydisDecoder *decoder, const uint8_t *code, size_t size, size_t at)
+struct code {
+    const uint8_t *bytes;
+    size_t size;
+    ZydisDecoder skimmer;
+};
+
+static bool skim(const struct code *code, size_t offset, ZydisDecodedInstruction *decoded)
 {
-    AUTO_FREE bool *tried = xcalloc(at + 1, sizeof *tried);
-    for (size_t start = 0; start < at; start++) {
+    return offset < code->size &&
+           ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&code->skimmer, NULL, code->bytes + offset,
+                                                      code->size - offset, decoded));
+}
+
+/* Looks ahead for a jump back to `*head`, at or before the pointer. Gives its offset, or NONE. */
+static int64_t find_loop(const struct code *code, size_t at, size_t *head)
+{
+    ZydisDecodedInstruction decoded;
+    for (size_t offset = at; skim(code, offset, &decoded) && decoded.mnemonic != ZYDIS_MNEMONIC_RET;
+         offset += decoded.length) {
+        int64_t target = (int64_t)(offset + decoded.length) + decoded.raw.imm[0].value.s;
+        if (decoded.raw.imm[0].is_relative && decoded.mnemonic != ZYDIS_MNEMONIC_CALL &&
+            target >= 0 && (size_t)target <= at) {
+            *head = (size_t)target;
+            return (int64_t)offset;
+        }
+    }
+    return NONE;
+}
+
+/*
+ * Where the last few instructions before the pointer start, by the earliest offset from which
+ * decoding arrives there. Wrong starts soon fall in step.
+ */
+static size_t find_straight(const struct code *code, size_t at)
+{
+    size_t from = at > STRAIGHT_BYTES ? at - STRAIGHT_BYTES : 0;
+    bool tried[STRAIGHT_BYTES] = {false};
+    size_t offsets[STRAIGHT_BYTES];
+    for (size_t start = from; start < at; start++) {
         ZydisDecodedInstruction decoded;
         size_t offset = start;
-        while (offset < at && !tried[offset]) {
-            tried[offset] = true;
-            if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, code + offset,
-                                                            size - offset, &decoded)))
-                break;
-            offset += decoded.length;
+        size_t count = 0;
+        for (; offset < at && !tried[offset - from] && skim(code, offset, &decoded);
+             offset += decoded.length) {
+            tried[offset - from] = true;
+            offsets[count++] = offset;
         }
         if (offset == at)
-            return start;
+            return offsets[count > STRAIGHT_REACH ? count - STRAIGHT_REACH : 0];
     }
     return at;
 }
 
-static struct listing disassemble(const uint8_t *code, size_t size, size_t at)
+static struct listing disassemble(const struct code *code, size_t first, size_t last)
 {
     struct listing listing = {0};
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    for (size_t offset = find_start(&decoder, code, size, at);
-         offset < size && ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + offset,
-                                                              size - offset, &decoded, operands));
-         offset += decoded.length) {
+    for (size_t offset = first;
+         offset <= last && offset < code->size &&
+         ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes + offset, code->size - offset,
+                                             &decoded, operands));
+         offset += decoded.length)
         *LIST_ADD(&listing) = describe(&decoded, operands, offset);
-        const struct instruction *last = &listing.items[listing.count - 1];
-        bool closes_loop = last->jump >= 0 && (size_t)last->jump <= at;
-        if (offset >= at && (closes_loop || decoded.meta.category == ZYDIS_CATEGORY_RET))
-            break;
-    }
     return listing;
 }
 
@@ -187,15 +208,6 @@ static size_t index_at(const struct listing *listing, int64_t offset)
     while (i < listing->count && (int64_t)listing->items[i].offset != offset)
         i++;
     return i;
-}
-
-static struct span find_span(const struct listing *listing, size_t pointer)
-{
-    size_t head = index_at(listing, listing->items[listing->count - 1].jump);
-    if (head <= pointer)
-        return (struct span){head, listing->count - 1, pointer, true};
-    return (struct span){pointer > STRAIGHT_REACH ? pointer - STRAIGHT_REACH : 0, pointer, pointer,
-                         false};
 }
 
 static void keep_operand(struct site *site, struct operand operand)
@@ -220,22 +232,22 @@ static uint64_t stream_key(uint64_t loop, const struct operand *operand)
            page << 36;
 }
 
-static void collect(const struct listing *listing, struct span span, uint64_t origin,
+static void collect(const struct listing *listing, size_t pointer, bool loops, uint64_t origin,
                     struct site *site)
 {
-    size_t length = span.last - span.first + 1;
-    uint16_t unsteady = span.loops ? 0 : UINT16_MAX;
+    size_t length = listing->count;
+    uint16_t unsteady = loops ? 0 : UINT16_MAX;
     uint16_t moving = 0;
-    for (size_t i = span.first; i <= span.last; i++) {
+    for (size_t i = 0; i < length; i++) {
         unsteady |= listing->items[i].replaced;
         moving |= listing->items[i].stepped;
     }
 
     uint16_t lost = 0; /* registers set anew between an instruction and the pointer */
     for (size_t behind = 0; behind < length; behind++) {
-        size_t i = span.first + (span.pointer - span.first + length - behind) % length;
+        size_t i = (pointer + length - behind) % length;
         const struct instruction *instruction = &listing->items[i];
-        if (behind > 0 && instruction->leaves && !(span.loops && i == span.last))
+        if (behind > 0 && instruction->leaves && !(loops && i == length - 1))
             lost = UINT16_MAX;
         if (behind == 1)
             site->instruction = instruction->kind;
@@ -246,7 +258,7 @@ static void collect(const struct listing *listing, struct span span, uint64_t or
             operand.regular =
                 operand.string || (!operand.gather && !(used & unsteady) && used & moving);
             operand.key = operand.regular && !operand.string
-                              ? stream_key(origin + listing->items[span.first].offset, &operand)
+                              ? stream_key(origin + listing->items[0].offset, &operand)
                               : (origin + instruction->offset) ^ (uint64_t)j << 63;
             /* A load into its own base is kept: in a chase, the next link is as good an address. */
             if (!(used & lost) || !(used & unsteady))
@@ -257,15 +269,29 @@ static void collect(const struct listing *listing, struct span span, uint64_t or
     }
 }
 
-void decode_site(const uint8_t *code, size_t size, size_t at, uint64_t position, struct site *site)
+/* False if decoding from `first` does not arrive at the pointer. */
+static bool decode_span(const struct code *code, size_t first, size_t at, int64_t loop_end,
+                        uint64_t origin, struct site *site)
 {
-    struct listing listing = disassemble(code, size, at);
+    struct listing listing = disassemble(code, first, loop_end == NONE ? at : (size_t)loop_end);
     size_t pointer = index_at(&listing, (int64_t)at);
+    if (pointer < listing.count)
+        collect(&listing, pointer, loop_end != NONE, origin, site);
+    free(listing.items);
+    return pointer < listing.count;
+}
+
+void decode_site(const uint8_t *bytes, size_t size, size_t at, uint64_t position, struct site *site)
+{
+    struct code code = {.bytes = bytes, .size = size};
+    ZydisDecoderInit(&code.skimmer, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&code.skimmer, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     site->count = 0;
     site->instruction = INSTRUCTION_OTHER;
-    if (pointer < listing.count)
-        collect(&listing, find_span(&listing, pointer), position - at, site);
-    free(listing.items);
+    size_t head = 0;
+    int64_t loop_end = find_loop(&code, at, &head);
+    if (loop_end == NONE || !decode_span(&code, head, at, loop_end, position - at, site))
+        decode_span(&code, find_straight(&code, at), at, NONE, position - at, site);
 }
 
 bool operand_address(const struct operand *operand, const __u64 registers[EASEY_REGISTERS],

@@ -14,8 +14,9 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-/* Often, since a short-lived process takes its memory map with it. */
-#define DRAIN_NS 25000000
+/* Often while processes start, since a short-lived one takes its memory map with it. */
+#define BUSY_DRAIN_NS 25000000
+#define QUIET_DRAIN_NS 60000000
 /* Time in the kernel that moves this much is taken to be for files. */
 #define FILE_BYTES_PER_SECOND 100e6
 /* Less than this is within the error of the kernel's ticks. */
@@ -32,6 +33,7 @@ struct perf_collector {
     double system_seconds;
     double moved_bytes;
     double samples;
+    double new_processes;
 };
 
 static struct perf_collector *perf_of(struct collector *collector)
@@ -60,9 +62,9 @@ static void explain_refusal(struct collector *collector, int number)
         paranoid <= 2 ? " and no filter on perf_event_open, on processes of your own" : "");
 }
 
-static void switch_drain(const struct collector *collector, bool on)
+static void drain_every(const struct collector *collector, long ns)
 {
-    struct timespec period = {.tv_nsec = on ? DRAIN_NS : 0};
+    struct timespec period = {.tv_nsec = ns};
     timerfd_settime(collector->fd, 0, &(struct itimerspec){period, period}, NULL);
 }
 
@@ -78,7 +80,7 @@ static int attach(struct collector *collector, struct error *err)
     perf->first_threads = collector->census.most_threads;
     perf->first_processes = collector->census.most_processes;
     if (result == 0) {
-        switch_drain(collector, true);
+        drain_every(collector, BUSY_DRAIN_NS);
         return 0;
     }
     perf_timers_close(&perf->timers);
@@ -127,6 +129,9 @@ static struct counters counters(struct collector *collector)
     struct perf_collector *perf = perf_of(collector);
     const struct census *census = &collector->census;
     add_unsampled(perf);
+    drain_every(collector,
+                perf->timers.new_processes > perf->new_processes ? BUSY_DRAIN_NS : QUIET_DRAIN_NS);
+    perf->new_processes = perf->timers.new_processes;
     struct counters sum = {
         .bytes_in = {[EASEY_ACTIVITY_FILE] = census->read_bytes},
         .switches = census->switches,
@@ -144,12 +149,12 @@ static struct counters counters(struct collector *collector)
 
 static void stop_draining(struct collector *collector)
 {
-    switch_drain(collector, false);
+    drain_every(collector, 0);
 }
 
 static int resume(struct collector *collector, struct error *err __attribute__((unused)))
 {
-    switch_drain(collector, true);
+    drain_every(collector, BUSY_DRAIN_NS);
     return 0;
 }
 

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define PROCESSES_PER_CALL 16
+/* On average, for each process. One with thousands of threads is looked at less often. */
+#define MAPPINGS_PER_CALL 500
 
 struct pid_list survey_next(struct scope *scope, size_t *turn)
 {
@@ -22,6 +24,8 @@ static void look_at(struct survey *survey, pid_t pid)
 {
     CLEANUP(mappings_free) struct mappings mappings = {0};
     mappings_read(pid, &mappings);
+    if (mappings.count / MAPPINGS_PER_CALL > survey->calls_to_skip)
+        survey->calls_to_skip = mappings.count / MAPPINGS_PER_CALL;
     for (size_t i = 0; i < mappings.count; i++) {
         const char *path = mappings.items[i].path;
         const char *name = path ? strrchr(path, '/') : NULL;
@@ -40,6 +44,10 @@ static void look_at(struct survey *survey, pid_t pid)
 
 void survey_look(struct survey *survey)
 {
+    if (survey->calls_to_skip) {
+        survey->calls_to_skip--;
+        return;
+    }
     pid_t last_user = survey->gpu_user;
     survey->gpu_user = 0;
     if (last_user)

@@ -7,6 +7,7 @@
 struct survey {
     struct scope *scope;
     const struct libraries *libraries;
+    size_t calls_to_skip;
     size_t turn;
     pid_t gpu_user; /* 0 if none has a GPU mapped */
     bool looked;

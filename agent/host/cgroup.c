@@ -33,7 +33,10 @@ static void walk(int parent, const char *name, void *argument,
 {
     AUTO_CLOSE int dir = open_directory(parent, name);
     CLEANUP(strings_free) struct strings names = {0};
-    if (dir < 0 || dir_list(dir, ".", &names) < 0)
+    struct stat status;
+    /* A directory has two links, and one for each beneath it. */
+    if (dir < 0 || fstat(dir, &status) < 0 ||
+        (status.st_nlink != 2 && dir_list(dir, ".", &names) < 0))
         return;
     for (size_t i = 0; i < names.count; i++)
         walk(dir, names.items[i], argument, visit);

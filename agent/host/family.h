@@ -23,8 +23,9 @@ void process_threads(pid_t pid, struct pid_list *threads);
 enum stat_column {
     STAT_PARENT = 4,
     STAT_MINOR_FAULTS = 10, /* then those of its children, and the same two for major faults */
-    STAT_USER_TICKS = 14,   /* then in the system, and the same two for its children */
-    STAT_COLUMNS = 18,
+    STAT_USER_TICKS = 14,
+    STAT_THREADS = 20, /* then in the system, and the same two for its children */
+    STAT_COLUMNS = 21,
 };
 
 /* Gives the state's letter, or 0 if the task has gone. */

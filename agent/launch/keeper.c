@@ -49,6 +49,9 @@ static int keep(struct keeper *keeper, int children_fd, struct cgroup *cgroup, s
     /* Where no cgroup can be made, being our descendant is what marks a process. */
     if (keeper->home_fd >= 0 && cgroup_create(keeper->home_fd, cgroup, err) == 0)
         memcpy(ready.cgroup, cgroup->name, sizeof ready.cgroup);
+    /* A move takes milliseconds, which here pass while the agent loads its programs. */
+    if (ready.cgroup[0] && !keeper->plan->root && cgroup_add(cgroup, ready.child, err) < 0)
+        return -1;
     tell_agent(keeper, &ready);
 
     struct pollfd events[] = {{.fd = children_fd, .events = POLLIN},

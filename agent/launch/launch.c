@@ -181,7 +181,7 @@ int launch_wait_held(struct launch *launch, struct error *err)
     scope->unified = ready.cgroup[0];
     if (scope->unified &&
         (cgroup_open(launch->keeper.home_fd, ready.cgroup, &scope->cgroup, err) < 0 ||
-         cgroup_add(&scope->cgroup, payload, err) < 0))
+         (plan->root && cgroup_add(&scope->cgroup, payload, err) < 0)))
         return -1;
     return plan->cpus.count ? cpu_list_bind(&plan->cpus, payload, err) : 0;
 }

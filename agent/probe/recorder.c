@@ -7,6 +7,8 @@
 
 /* Of the samples on the busiest CPU. */
 #define PASSING_SHARE 0.1
+#define FEW_THREADS 1024
+#define BRIEF_SAMPLES 5
 
 struct recorder *recorder_new(const struct topology *topology, const struct memory_system *memory,
                               const struct libraries *libraries, double skip_seconds,
@@ -140,6 +142,22 @@ static void settle_threads(struct recorder *recorder, bool setup)
     }
 }
 
+/* Short-lived threads would pile up, and say nothing of balance. */
+static void forget_brief_threads(struct recorder *recorder)
+{
+    struct map all = recorder->threads;
+    if (all.count < 2 * recorder->kept_threads + FEW_THREADS)
+        return;
+    recorder->threads = (struct map){0};
+    for (size_t i = 0; i < all.capacity; i++) {
+        struct recorded_thread *thread = all.slots[i].value;
+        if (thread && thread->steady.work_samples + thread->steady.spin_samples >= BRIEF_SAMPLES)
+            map_put(&recorder->threads, all.slots[i].key, take_pointer(&all.slots[i].value));
+    }
+    map_clear(&all, free);
+    recorder->kept_threads = recorder->threads.count;
+}
+
 /* Where the kernel is not sampled, its time beside spinning code is taken to be for that. */
 static void add_unsampled(struct slice *slice, const double *before, const double *now)
 {
@@ -199,6 +217,7 @@ void recorder_end_slice(struct recorder *recorder, const struct reading *reading
     /* Only then have all threads been watched for as long. */
     if (round_ends) {
         settle_threads(recorder, recorder->round_has_setup);
+        forget_brief_threads(recorder);
         recorder->round_has_setup = false;
     }
     *slice = (struct slice){0};

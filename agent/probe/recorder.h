@@ -32,6 +32,7 @@ struct recorder {
     double *load_by_cache;
     double *samples_by_cpu;
     struct map threads;
+    size_t kept_threads;      /* when brief ones were last forgotten */
     struct counters counters; /* when the open slice began */
     double seconds;
     double gap_seconds;

@@ -62,8 +62,9 @@ double sampler_setup_seconds(const struct sampler *sampler)
 static void record(struct sampler *sampler, double seconds)
 {
     collector_drain(sampler->collector);
-    struct reading reading = {collector_counters(sampler->collector), seconds,
-                              contention_steal_ratio(&sampler->contention),
+    if (sampler->recorder->slices % WINDOW_SLICES == 0)
+        sampler->steal_ratio = contention_steal_ratio(&sampler->contention);
+    struct reading reading = {collector_counters(sampler->collector), seconds, sampler->steal_ratio,
                               sampler->survey.gpu_user != 0};
     (sampler->in_gap ? recorder_end_gap : recorder_end_slice)(sampler->recorder, &reading);
     double calls = sampler->options->pace->function ? meters_calls(&sampler->meters, 0) : 0;

@@ -17,6 +17,7 @@ struct sampler {
     struct contention contention;
     struct energy_meter energy;
     struct hardware hardware;
+    double steal_ratio; /* as last read */
     bool attached;
     bool in_gap;
     bool in_windows;

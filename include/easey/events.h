@@ -92,8 +92,8 @@ struct easey_totals {
 };
 
 /*
- * On each CPU, so many calls of each syscall are timed by the clock. Later ones are timed only from
- * when they leave the CPU, and by the samples that fall in them before that.
+ * On each CPU, so many calls of each syscall are timed by the clock. Of later ones, only the
+ * time off the CPU is; the samples that fall in them give the rest.
  */
 #define EASEY_TIMED_CALLS 1000
 
@@ -128,13 +128,22 @@ struct easey_calls {
     } arguments[EASEY_ARGUMENTS];
 };
 
-/* The syscall that a thread is in. */
+/* The syscall that a thread is in, and what its last ones have shown. */
 struct easey_call {
     __u64 start_ns; /* 0 unless it is being timed */
     __u32 window;   /* it is open only while that lasts; 0 once it has returned */
     __u16 slot;
     __u8 kind;
     __u8 is_compat; /* of the thread's program, and so of all its calls */
+    /*
+     * Bits for what the first 32 descriptors are open on. They are forgotten when the thread does
+     * anything but read and write, and each millisecond, since another thread can reopen one.
+     */
+    __u32 known_fds;
+    __u32 file_fds;
+    __u32 socket_fds;
+    __u16 activity; /* of this call; USER until it is known */
+    __u16 is_timed; /* all of it, and not just its waits */
 };
 
 enum easey_occupant {
@@ -143,14 +152,11 @@ enum easey_occupant {
     EASEY_OCCUPANT_MEMBER,
 };
 
-/* One per CPU: all that a syscall touches. Each context switch sets all but `syscalls` anew. */
+/* One per CPU: all that a syscall touches. Each context switch sets the first two anew. */
 struct easey_cpu {
     __u64 occupant;
     struct easey_call call;
-    /* Bits for the first 64 descriptors, until the thread does anything but read and write. */
-    __u64 known_fds;
-    __u64 file_fds;
-    __u64 socket_fds;
+    __u64 bell_ns; /* when it will have paid for the times that it woke user space */
     struct easey_syscall_totals syscalls[EASEY_SYSCALL_SLOTS];
 };
 
@@ -164,5 +170,4 @@ struct easey_thread {
     __u32 sampled_exec_id;
     __u32 wait;       /* enum easey_activity */
     __u32 has_called; /* since its last exec */
-    __u64 padding[2];
 };

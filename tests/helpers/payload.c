@@ -80,6 +80,41 @@ static void family(long count)
         wait(NULL);
 }
 
+static pthread_barrier_t all_started;
+
+static void *crowd_member(void *unused)
+{
+    pthread_barrier_wait(&all_started);
+    call_getppid(10);
+    for (;;)
+        sleep(60);
+    return unused;
+}
+
+/* So many threads at once, which make ten calls each and then sleep while the first spins. */
+static void crowd(long threads)
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 65536);
+    pthread_barrier_init(&all_started, NULL, (unsigned)threads + 1);
+    for (long i = 0; i < threads; i++)
+        if (pthread_create(&(pthread_t){0}, &small, crowd_member, NULL) != 0)
+            errx(1, "cannot start thread %ld", i);
+    pthread_barrier_wait(&all_started);
+    ready_and_spin(0);
+}
+
+/* So many processes one after another, which make one call each. */
+static void brood(long processes)
+{
+    for (long i = 0; i < processes; i++) {
+        if (fork() == 0)
+            _exit(syscall(SYS_getppid) < 0);
+        wait(NULL);
+    }
+}
+
 /* One fault for each 4 KiB. */
 static void touch(long mib)
 {
@@ -197,12 +232,24 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long number);
     } payloads[] = {
-        {"spin", ready_and_spin}, {"getppid", call_getppid},      {"family", family},
-        {"touch", touch},         {"touch-spin", touch_and_spin}, {"two-touch", two_touch},
-        {"crash", crash},         {"abort", fail_assertion},      {"exit", exit_with},
-        {"stubborn", stubborn},   {"socket", wait_on_socket},     {"generated", generated},
-        {"stepper", stepper},     {"gpu", wait_for_gpu},          {"transfer", transfer},
+        {"spin", ready_and_spin},
+        {"getppid", call_getppid},
+        {"family", family},
+        {"touch", touch},
+        {"touch-spin", touch_and_spin},
+        {"two-touch", two_touch},
+        {"crash", crash},
+        {"abort", fail_assertion},
+        {"exit", exit_with},
+        {"stubborn", stubborn},
+        {"socket", wait_on_socket},
+        {"generated", generated},
+        {"stepper", stepper},
+        {"gpu", wait_for_gpu},
+        {"transfer", transfer},
         {"alternate", alternate},
+        {"crowd", crowd},
+        {"brood", brood},
     };
     for (size_t i = 0; argc > 1 && i < sizeof payloads / sizeof payloads[0]; i++) {
         if (strcmp(argv[1], payloads[i].name) == 0) {

@@ -1,0 +1,114 @@
+#include "operations.h"
+
+#include <err.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TABLE_WORDS ((size_t)32 << 20)
+
+static int own[2], there[2], back[2];
+static uint64_t *table;
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+/* Each of these does a batch, and gives the number of operations in it. */
+static int call(void)
+{
+    for (int i = 0; i < 1000; i++)
+        syscall(SYS_getppid);
+    return 1000;
+}
+
+static int pass_byte(int to, int from)
+{
+    char byte = 0;
+    for (int i = 0; i < 100; i++)
+        if (write(to, &byte, 1) != 1 || read(from, &byte, 1) != 1)
+            err(1, "pipe");
+    return 100;
+}
+
+/* A write and a read, with no switch. */
+static int loop_back(void)
+{
+    return pass_byte(own[1], own[0]);
+}
+
+/* The same with a wake-up and a switch, if both are on one CPU. */
+static int hand_over(void)
+{
+    static pid_t partner;
+    if (!partner && (partner = fork()) == 0) {
+        close(there[1]);
+        for (char byte; read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1;)
+            continue;
+        _exit(0);
+    }
+    return 2 * pass_byte(there[1], back[0]);
+}
+
+static int fault(void)
+{
+    for (size_t page = 0; page < 64; page++)
+        (void)((volatile uint64_t *)table)[512 * page];
+    madvise(table, (size_t)64 * 4096, MADV_DONTNEED);
+    return 64;
+}
+
+static int compute(void)
+{
+    static volatile double result;
+    double value = result;
+    for (int i = 0; i < 100000; i++)
+        value = value * 0.999 + 1;
+    result = value;
+    return 100000;
+}
+
+static int scatter(void)
+{
+    static uint64_t random;
+    if (!random)
+        memset(table, 1, TABLE_WORDS * sizeof *table);
+    for (int i = 0; i < 10000; i++) {
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        table[(random >> 32) % TABLE_WORDS]++;
+    }
+    return 10000;
+}
+
+double operation_ns(const char *name, double seconds)
+{
+    static const struct {
+        const char *name;
+        int (*batch)(void);
+    } operations[] = {{"getppid", call}, {"pipe", loop_back},  {"switch", hand_over},
+                      {"fault", fault},  {"compute", compute}, {"memory", scatter}};
+    if (!table) {
+        table = mmap(NULL, TABLE_WORDS * sizeof *table, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (table == MAP_FAILED || pipe(own) < 0 || pipe(there) < 0 || pipe(back) < 0)
+            err(1, "cannot set up");
+    }
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        if (strcmp(name, operations[i].name) != 0)
+            continue;
+        operations[i].batch();
+        double start = now_ns();
+        double done = 0;
+        while (now_ns() - start < 1e9 * seconds)
+            done += operations[i].batch();
+        return (now_ns() - start) / done;
+    }
+    errx(2, "there is no operation %s", name);
+}
