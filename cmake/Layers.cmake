@@ -1,10 +1,7 @@
-set(EASEY_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-
 # add_layer(NAME DIRECTORY [USES layers] [LINKS libraries] [NEEDS generated targets])
 #
-# Makes the library layer_NAME and, for the tests, layer_NAME_sanitized. Its headers are reached as
-# "NAME/header.h" through a link that only its users get on their include path, so an include
-# against the order of the layers does not compile.
+# Makes the library layer_NAME. Its headers are reached as "NAME/header.h" through a link that only
+# its users get on their include path, so an include against the order of the layers does not compile.
 function(add_layer name directory)
     cmake_parse_arguments(PARSE_ARGV 2 LAYER "" "" "USES;LINKS;NEEDS")
     file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.c)
@@ -12,25 +9,22 @@ function(add_layer name directory)
     file(MAKE_DIRECTORY ${headers})
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${directory} ${headers}/${name} SYMBOLIC)
 
-    foreach(variant "" _sanitized)
-        if(variant AND NOT EASEY_TESTS)
-            continue()
-        endif()
-        set(library layer_${name}${variant})
-        add_library(${library} STATIC ${sources})
-        target_include_directories(${library} PUBLIC ${headers})
-        target_include_directories(${library} SYSTEM PRIVATE ${EASEY_GENERATED})
-        list(TRANSFORM LAYER_USES REPLACE "(.+)" "layer_\\1${variant}" OUTPUT_VARIABLE lower)
-        target_link_libraries(${library} PUBLIC ${lower} ${LAYER_LINKS})
-        if(LAYER_NEEDS)
-            add_dependencies(${library} ${LAYER_NEEDS})
-        endif()
-        if(variant)
-            target_compile_options(${library} PUBLIC ${EASEY_SANITIZERS})
-            target_link_options(${library} PUBLIC ${EASEY_SANITIZERS})
-            set_target_properties(${library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-        else()
-            target_compile_options(${library} PRIVATE ${EASEY_WARNINGS})
-        endif()
-    endforeach()
+    set(library layer_${name})
+    add_library(${library} STATIC ${sources})
+    target_include_directories(${library} PUBLIC ${headers})
+    target_include_directories(${library} SYSTEM PRIVATE ${EASEY_GENERATED})
+    list(TRANSFORM LAYER_USES PREPEND layer_)
+    target_link_libraries(${library} PUBLIC ${LAYER_USES} ${LAYER_LINKS})
+    if(LAYER_NEEDS)
+        add_dependencies(${library} ${LAYER_NEEDS})
+    endif()
+    if(EASEY_SANITIZE)
+        # An empty list ends at NULL + 0, which clang would count as an overflow.
+        set(flags -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=pointer-overflow
+                  -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        target_compile_options(${library} PUBLIC ${flags})
+        target_link_options(${library} PUBLIC ${flags})
+    else()
+        target_compile_options(${library} PRIVATE ${EASEY_WARNINGS})
+    endif()
 endfunction()

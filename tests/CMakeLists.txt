@@ -1,5 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 add_compile_options(-Wall -Wextra)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS workloads/*.c)
@@ -43,25 +41,18 @@ target_link_libraries(replay PRIVATE layer_probe)
 add_executable(empty-tracer bench/empty_tracer.c)
 target_link_libraries(empty-tracer PRIVATE PkgConfig::BPF)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
-foreach(variant "" _sanitized)
-    add_library(unit_support${variant} STATIC unit/support.c)
-    target_link_libraries(unit_support${variant} PUBLIC layer_cli${variant} PkgConfig::CMOCKA PkgConfig::ARCHIVE)
-    target_compile_definitions(unit_support${variant} PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    set(targets unit_support${variant})
-    foreach(source ${unit_sources})
-        get_filename_component(name ${source} NAME_WE)
-        add_executable(${name}${variant} ${source})
-        target_link_libraries(${name}${variant} PRIVATE unit_support${variant})
-        string(REPLACE test_ unit. test ${name}${variant})
-        add_test(NAME ${test} COMMAND ${name}${variant})
-        set_tests_properties(${test} PROPERTIES LABELS unit TIMEOUT 120)
-        list(APPEND targets ${name}${variant})
-    endforeach()
-    if(variant)
-        set_target_properties(${targets} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
-endforeach()
+add_subdirectory(unit)
+add_subdirectory(fuzz)
+
+# libFuzzer needs clang, so the sanitized copy of the code has a build of its own.
+include(ExternalProject)
+ExternalProject_Add(sanitized
+    SOURCE_DIR ${PROJECT_SOURCE_DIR}
+    BINARY_DIR ${PROJECT_BINARY_DIR}/sanitized
+    CMAKE_ARGS -DCMAKE_C_COMPILER=${BPF_CLANG} -DEASEY_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
+               "-DCMAKE_C_FLAGS=-O1 -gline-tables-only"
+    BUILD_ALWAYS ON
+    INSTALL_COMMAND "")
 
 foreach(label e2e long)
     file(GLOB suites CONFIGURE_DEPENDS ${label}/*.bats)

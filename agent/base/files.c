@@ -1,11 +1,13 @@
 #include "base/files.h"
 
 #include "base/alloc.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <libgen.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,8 +134,9 @@ int file_poke(int dir, const char *path, const char *text)
 int file_publish(const char *path, const char *text, int (*finish)(int fd, const void *context),
                  const void *context, struct error *err)
 {
-    AUTO_FREE char *temporary = xformat("%s.XXXXXX", path);
-    AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
+    AUTO_FREE char *copy = xstrdup(path);
+    AUTO_FREE char *temporary = NULL;
+    AUTO_CLOSE int fd = temporary_file(dirname(copy), &temporary);
     if (fd < 0)
         return fail_errno(err, "cannot write %s", path);
     if (fd_write_all(fd, text, strlen(text)) == 0 && (!finish || finish(fd, context) == 0) &&

@@ -2,6 +2,7 @@
 
 #include "base/lazy.h"
 #include "base/map.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <archive_entry.h>
@@ -54,8 +55,10 @@ static int copy_member(struct archive *tar, int fd, struct verifier *hash, struc
 static int store_member(struct import *import, struct archive *tar, const char *name,
                         struct error *err)
 {
-    AUTO_FREE char *temporary = xformat("%s/blobs/sha256/import.XXXXXX", import->cache);
-    AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
+    AUTO_FREE char *blobs = xformat("%s/blobs", import->cache);
+    AUTO_FREE char *temporary = NULL;
+    temporary_sweep(blobs);
+    AUTO_CLOSE int fd = temporary_file(blobs, &temporary);
     CLEANUP(verifier_free) struct verifier hash;
     verifier_start(&hash, &(struct digest){"sha256:"});
     int result =
@@ -66,7 +69,7 @@ static int store_member(struct import *import, struct archive *tar, const char *
     AUTO_FREE char *path = digest_blob_path(import->cache, &blob->digest);
     if (result == 0 && rename(temporary, path) < 0)
         result = fail_errno(err, "cannot write to the cache");
-    if (result < 0)
+    if (result < 0 && temporary)
         unlink(temporary);
     return result < 0 ? cache_explain(err) : 0;
 }

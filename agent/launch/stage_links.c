@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/program.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -34,12 +35,11 @@ int stage_link(struct keeper *keeper, struct error *err)
 {
     const struct launch_plan *plan = keeper->plan;
     const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *path =
-        xformat("%s/easey-stage.XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
-    if (!mkdtemp(path))
-        return fail_errno(err, "cannot make %s", path);
-    keeper->stage = take_pointer(&path);
-    AUTO_CLOSE int stage = open(keeper->stage, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const char *directory = temporary && *temporary == '/' ? temporary : "/tmp";
+    /* The keeper's exit closes it. */
+    int stage = temporary_directory(directory, &keeper->stage);
+    if (stage < 0)
+        return fail_errno(err, "cannot make a directory in %s", directory);
     if (mkdirat(stage, STAGE_RUNTIME, 0700) < 0 || symlinkat(plan->root, stage, STAGE_ROOT) < 0 ||
         gate_write_program(stage, &GATE_PATH[1]) < 0)
         return fail_errno(err, "cannot write in %s", keeper->stage);

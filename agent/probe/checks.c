@@ -1,6 +1,7 @@
 #include "probe/checks.h"
 
 #include "base/files.h"
+#include "base/temporary.h"
 #include "base/text.h"
 #include "collect/collector.h"
 #include "probe/advice.h"
@@ -91,12 +92,14 @@ enum check_result check_sampling(const struct settings *settings UNUSED, struct 
 
 static enum check_result check_container(const struct settings *settings, struct error *finding)
 {
-    char root[] = "/tmp/easey-doctor.XXXXXX";
-    CLEANUP(plan_free) struct launch_plan plan = {.root = root, .workdir = "/"};
+    AUTO_FREE char *root = NULL;
+    CLEANUP(plan_free) struct launch_plan plan = {.workdir = "/"};
     if (runtime_find(settings->runtime, false, &plan.runtime, finding) < 0)
         return found(CHECK_NOTE, finding, "not tried, since it needs a runtime");
-    if (!mkdtemp(root))
+    AUTO_CLOSE int lock = temporary_directory("/tmp", &root);
+    if (lock < 0)
         return found(CHECK_NOTE, finding, "not tried, since /tmp cannot be written");
+    plan.root = root;
     int result = hold_payload(&plan, NULL, finding);
     rmdir(root);
     return result < 0

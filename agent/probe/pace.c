@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_PATTERN_SIZE 2048
+#define MAX_PATTERN_DEPTH 33
+
 /* POSIX has no \d, which nearly everyone types. */
 static char *spell_out_digits(const char *pattern)
 {
@@ -29,6 +32,38 @@ static char *spell_out_digits(const char *pattern)
     return out.data;
 }
 
+/* The C library writes every repetition out, and needs gigabytes for "(a{999}){999}". */
+static bool is_too_large(const char *pattern)
+{
+    double sizes[MAX_PATTERN_DEPTH] = {0}; /* of each open group so far */
+    double last = 0;                       /* of what a repetition would repeat */
+    size_t depth = 0;
+    for (const char *at = pattern; *at; at++) {
+        char *end = NULL;
+        if (*at == '(') {
+            if (++depth == MAX_PATTERN_DEPTH)
+                return true;
+            sizes[depth] = last = 1;
+        } else if (*at == ')' && depth > 0) {
+            last = sizes[depth--];
+            sizes[depth] += last;
+        } else if (strchr("{+*?", *at)) {
+            double times = *at == '{' ? (double)strtoul(at + 1, &end, 10) : 1;
+            if (end && *end == ',')
+                times = fmax(times, (double)strtoul(end + 1, &end, 10));
+            at = end && *end == '}' ? end : at;
+            sizes[depth] += last * times;
+            last *= times + 1;
+        } else {
+            at += at[0] == '\\' && at[1];
+            sizes[depth] += last = 1;
+        }
+        if (sizes[depth] > MAX_PATTERN_SIZE)
+            return true;
+    }
+    return false;
+}
+
 int pace_prepare(struct pace *pace, struct error *err)
 {
     if (pace->pattern && pace->function)
@@ -39,6 +74,11 @@ int pace_prepare(struct pace *pace, struct error *err)
         return fail_input(err, "a forecast needs to know where progress ends; add --total N");
     if (!pace->pattern)
         return 0;
+    if (is_too_large(pace->pattern))
+        return fail_input(err,
+                          "--progress: the pattern is past the limit of %d characters with its "
+                          "repetitions written out, or of %d nested groups; use a shorter one",
+                          MAX_PATTERN_SIZE, MAX_PATTERN_DEPTH - 1);
     AUTO_FREE char *pattern = spell_out_digits(pace->pattern);
     int problem = regcomp(&pace->regex, pattern, REG_EXTENDED);
     pace->compiled = problem == 0;

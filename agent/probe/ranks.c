@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,11 +16,27 @@
 
 #define PATIENCE_SECONDS 10.0
 #define STALE_SECONDS 120.0
+#define ABANDONED_SECONDS (30 * 86400.0)
 #define POLL_MS 20
 
 bool ranks_lead(const struct ranks *ranks)
 {
     return !ranks->directory || ranks->launcher.rank == 0;
+}
+
+/* Launches on other nodes cannot be asked whether they live, so only their age tells. */
+static void clear_abandoned(const char *store)
+{
+    AUTO_FREE char *path = xformat("%s/launches", store);
+    AUTO_CLOSE int launches = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    CLEANUP(strings_free) struct strings names = {0};
+    dir_list(launches, ".", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        struct stat status;
+        if (fstatat(launches, names.items[i], &status, 0) == 0 &&
+            difftime(time(NULL), status.st_mtime) > ABANDONED_SECONDS)
+            tree_remove(launches, names.items[i]);
+    }
 }
 
 void ranks_join(struct ranks *ranks, const char *store, const struct strings *command)
@@ -35,6 +52,8 @@ void ranks_join(struct ranks *ranks, const char *store, const struct strings *co
     if (ranks_lead(ranks) && stat(ranks->directory, &status) == 0 &&
         (ranks_told_to_stop(ranks) || difftime(time(NULL), status.st_mtime) > STALE_SECONDS))
         ranks_dismiss(ranks);
+    if (ranks_lead(ranks))
+        clear_abandoned(store);
     dir_make(ranks->directory, 0700, &ignored);
 }
 

@@ -1,5 +1,6 @@
 #include "slurm/routes.h"
 
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -150,7 +151,8 @@ char *routes_table(const struct site *site, const struct partitions *partitions,
         AUTO_FREE char *path = xformat("%s/%s", directory, names.items[i]);
         CLEANUP(votes_free) struct votes votes = {0};
         struct error ignored;
-        if (record_read(&votes_record, path, &votes, &ignored) < 0 || !votes.list.count)
+        if (temporary_is_name(names.items[i]) ||
+            record_read(&votes_record, path, &votes, &ignored) < 0 || !votes.list.count)
             continue;
         if (votes.list.items[votes.list.count - 1].ended < before_epoch_seconds) {
             unlink(path);

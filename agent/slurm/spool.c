@@ -1,5 +1,6 @@
 #include "slurm/spool.h"
 
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -94,18 +95,12 @@ static void queue_and_remove(const struct slurm_config *config, const char *name
     AUTO_FREE char *part = xformat("%s/%s.json", active, name);
     AUTO_FREE char *to_store = xformat("%s/" SPOOL_TO_STORE "/%s.json", config->spool, name);
     AUTO_FREE char *to_post = xformat("%s/" SPOOL_TO_POST "/%s.json", config->spool, name);
-    AUTO_FREE char *written = xformat("%s.json", name);
-    CLEANUP(strings_free) struct strings names = {0};
+    AUTO_FREE char *claim = xformat("%s/%s", active, name);
     if (config->post.url && link(part, to_post) < 0 && errno != ENOENT)
         syslog(LOG_WARNING, "job %s: cannot queue it for posting: %s", name, strerror(errno));
     rename(part, to_store);
-    /* With it goes what a write that was cut short left. */
-    dir_list(AT_FDCWD, active, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *path = xformat("%s/%s", active, names.items[i]);
-        if (text_is(names.items[i], name) || text_after(names.items[i], written))
-            unlink(path);
-    }
+    unlink(claim);
+    temporary_sweep(active);
 }
 
 static void list_claims(const struct slurm_config *config, struct strings *claims)
@@ -114,7 +109,7 @@ static void list_claims(const struct slurm_config *config, struct strings *claim
     CLEANUP(strings_free) struct strings names = {0};
     dir_list(AT_FDCWD, active, &names);
     for (size_t i = 0; i < names.count; i++)
-        if (!strstr(names.items[i], ".json"))
+        if (!strstr(names.items[i], ".json") && !temporary_is_name(names.items[i]))
             strings_add(claims, names.items[i]);
 }
 

@@ -31,7 +31,10 @@ static int add_entry(char *directory, const char *id, struct error *err)
 {
     AUTO_FREE char *owned = directory;
     AUTO_FREE char *path = xformat("%s/%s", owned, id);
-    return dir_make(owned, 0700, err) < 0 ? -1 : file_publish(path, "", NULL, NULL, err);
+    if (dir_make(owned, 0700, err) < 0)
+        return -1;
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return fd < 0 ? fail_errno(err, "cannot write %s", path) : 0;
 }
 
 int runs_remember(const struct settings *settings, const struct profile *profile, struct error *err)

@@ -1,0 +1,100 @@
+/* Job, target and profile files, from their text to the reports that are made of them. */
+#include "fuzz.h"
+
+#include "base/skim.h"
+#include "report/html.h"
+#include "report/text.h"
+#include "slurm/job_file.h"
+#include "tune/recommend.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void fuzz_job(const char *input, size_t size)
+{
+    CLEANUP(job_file_free) struct job_file file = {0};
+    AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
+    struct batch_request request;
+    struct error err;
+    if (job_file_read(fuzz_file(input, size), &file, &request, &err) == 0) {
+        REQUIRE(*file.name && file.workdir[0] == '/');
+        for (size_t i = 0; i < file.stage_in.count; i++)
+            REQUIRE(file.stage_in.items[i].to[0] != '/' &&
+                    !strstr(file.stage_in.items[i].to, "/../"));
+    }
+    REQUIRE(fchdir(here) == 0);
+}
+
+/* What is written must open again. */
+static void write_and_read(const struct record *record, const void *value)
+{
+    AUTO_JSON json_object *json = record_to_json(record, value);
+    AUTO_FREE char *text = json_text(json);
+    AUTO_FREE void *again = xcalloc(1, record->size);
+    struct error err = {0};
+    fuzz_require(record_read(record, fuzz_file(text, strlen(text)), again, &err) == 0, err.text);
+    record_free(record, again);
+}
+
+static void report_on(const struct profile *profile, const struct settings *settings)
+{
+    CLEANUP(recommended_free) struct recommended recommended = {0};
+    struct recommend_request request = recommend_request_new();
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    struct error err;
+    FILE *out = open_memstream(&text, &size);
+    bool advised = recommend(settings, profile, &request, &recommended, &err) == 0;
+    report_profile(out, profile);
+    if (advised)
+        report_deployments(out, profile, &recommended.advice);
+    fclose(out);
+    AUTO_FREE char *page = html_profile(profile, advised ? &recommended.advice : NULL, NULL);
+    REQUIRE(!strchr(text, '\033') && !strcasestr(page, "<script"));
+}
+
+static const struct settings *default_settings(void)
+{
+    static struct settings settings;
+    struct error err;
+    if (!settings.store)
+        REQUIRE(settings_load(&settings, &err) == 0);
+    return &settings;
+}
+
+/* It is ranked for profile.json, as the only file in ./targets. */
+void fuzz_target_file(const char *input, size_t size)
+{
+    static struct profile profile;
+    CLEANUP(target_free) struct target target = {0};
+    struct settings settings = *default_settings();
+    struct error err;
+    const char *path = fuzz_file(input, size);
+    if (!profile.id)
+        REQUIRE(record_read(&profile_record, "profile.json", &profile, &err) == 0 &&
+                dir_make("targets", 0700, &err) == 0 && symlink(path, "targets/a.json") == 0);
+    if (target_read(path, &target, &err) < 0)
+        return;
+    settings.targets = "targets";
+    report_on(&profile, &settings);
+    write_and_read(&target_record, &target);
+}
+
+static void check_skimmed(void *context __attribute__((unused)), const struct skimmed *value)
+{
+    REQUIRE(value->path < 2);
+}
+
+void fuzz_profile(const char *input, size_t size)
+{
+    CLEANUP(profile_free) struct profile profile = {0};
+    struct error err;
+    skim(input, (const char *[]){"hotspots.symbol", "verdict.memory_share"}, 2, check_skimmed,
+         NULL);
+    if (record_read(&profile_record, fuzz_file(input, size), &profile, &err) < 0)
+        return;
+    report_on(&profile, default_settings());
+    write_and_read(&profile_record, &profile);
+}

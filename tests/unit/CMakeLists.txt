@@ -1,0 +1,16 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(unit_support STATIC support.c)
+target_link_libraries(unit_support PUBLIC layer_cli PkgConfig::CMOCKA PkgConfig::ARCHIVE)
+target_compile_definitions(unit_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE unit_support)
+    string(REPLACE test_ unit. test ${name})
+    add_test(NAME ${test} COMMAND ${name})
+    add_test(NAME ${test}_sanitized COMMAND ${PROJECT_BINARY_DIR}/sanitized/tests/unit/${name})
+    set_tests_properties(${test} ${test}_sanitized PROPERTIES LABELS unit TIMEOUT 120)
+endforeach()
