@@ -72,20 +72,9 @@ add_executable(easey-probe agent/main.c)
 target_compile_options(easey-probe PRIVATE ${EASEY_WARNINGS})
 target_link_libraries(easey-probe PRIVATE layer_cli)
 
-include(GNUInstallDirs)
-install(TARGETS easey-probe)
-install(FILES slurm/job_submit.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/easey-probe/slurm)
-install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/easey-probe)
-# The hooks get no PATH, so they name the program in full: the built one here, the installed one there.
-set(EASEY_PROGRAM ${PROJECT_BINARY_DIR}/easey-probe)
-foreach(HOOK prolog epilog)
-    configure_file(slurm/hook.in slurm/${HOOK} @ONLY)
-    install(CODE "set(HOOK ${HOOK})
-        set(EASEY_PROGRAM \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/easey-probe\")
-        configure_file(${PROJECT_SOURCE_DIR}/slurm/hook.in
-            \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATADIR}/easey-probe/slurm/${HOOK}\" @ONLY)")
-endforeach()
-
+if(NOT EASEY_SANITIZE)
+    add_subdirectory(packaging)
+endif()
 if(EASEY_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -10,9 +10,7 @@ static __always_inline bool call_is_open(const struct easey_call *call)
 
 static __always_inline void add_call_time(struct easey_cpu *cpu, __u64 ns)
 {
-    __u64 slot = cpu->call.slot;
-    if (slot < EASEY_SYSCALL_SLOTS)
-        __sync_fetch_and_add(&cpu->syscalls[slot].ns, ns);
+    __sync_fetch_and_add(&cpu->syscalls[BELOW(EASEY_SYSCALL_SLOTS, cpu->call.slot)].ns, ns);
 }
 
 static __always_inline __u32 descriptor_activity(struct task_struct *task, struct easey_cpu *cpu,
@@ -77,5 +75,6 @@ static __always_inline __u32 kernel_activity(struct task_struct *task, struct ea
     if (number >= EASEY_SYSCALL_NUMBERS || cpu->call.is_compat)
         return EASEY_ACTIVITY_KERNEL;
     cpu->call.known_fds = 0;
-    return syscall_activity(task, cpu, registers, syscall_kinds[number]);
+    return syscall_activity(task, cpu, registers,
+                            syscall_kinds[BELOW(EASEY_SYSCALL_SLOTS, number)]);
 }

@@ -94,7 +94,7 @@ int on_sample(struct bpf_perf_event_data *ctx)
     struct easey_thread *thread = thread_get(task);
     struct easey_sample sample = {
         .tid = (__u32)bpf_get_current_pid_tgid(),
-        .exec_id = (__u32)BPF_CORE_READ(task, self_exec_id),
+        .exec_id = task_program_id(task),
         .cpu = (__u16)bpf_get_smp_processor_id(),
         .activity = EASEY_ACTIVITY_KERNEL,
     };

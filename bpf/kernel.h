@@ -122,6 +122,7 @@ struct percpu_counter {
 };
 
 struct mm_struct {
+    __u64 start_stack;
     struct percpu_counter rss_stat[4];
 };
 
@@ -145,7 +146,7 @@ struct task_struct {
     __u32 in_iowait : 1;
     __u64 min_flt;
     __u64 maj_flt;
-    __u64 self_exec_id;
+    __s32 tgid;
     __u64 start_time;
     struct mm_struct *mm;
     struct task_struct *group_leader;
@@ -160,6 +161,15 @@ struct task_struct___before_5_14 {
 };
 
 #pragma clang attribute pop
+
+/* `index` if it is below `limit`, or else 0. In C, the check may be made on a copy, which older
+ * verifiers miss. */
+#define BELOW(limit, index)                                                      \
+    ({                                                                           \
+        __u64 bounded = (index);                                                 \
+        asm volatile("if %0 < %1 goto +1; %0 = 0" : "+r"(bounded) : "i"(limit)); \
+        bounded;                                                                 \
+    })
 
 static __always_inline __u32 task_state(struct task_struct *task)
 {
@@ -189,15 +199,22 @@ static __always_inline __u64 mm_pages(struct mm_struct *mm, __u32 which)
     return pages > 0 ? (__u64)pages : 0;
 }
 
+/* It changes at an exec. Vendors' kernels may move the count of those, but not these. */
+static __always_inline __u32 task_program_id(struct task_struct *task)
+{
+    struct mm_struct *mm = BPF_CORE_READ(task, mm);
+    return (__u32)(((__u64)mm >> 6) + (BPF_CORE_READ(mm, start_stack) >> 4));
+}
+
 /* The process's id in the PID namespace with this inode, or 0. */
 static __always_inline __u32 task_pid_in(struct task_struct *task, __u32 namespace_inode)
 {
+    if (namespace_inode == FIRST_PID_NAMESPACE)
+        return (__u32)BPF_CORE_READ(task, tgid);
     struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
     __u32 deepest = BPF_CORE_READ(pid, level);
     __u8 *numbers = (__u8 *)&pid->numbers;
-    /* Loading takes as long as the code is, and as there are ways through it. */
-    if (namespace_inode == FIRST_PID_NAMESPACE)
-        return (__u32)BPF_CORE_READ((struct upid *)numbers, nr);
+    /* Loading takes as long as the code is. */
 #pragma nounroll
     for (__u64 level = 1; level < MAX_PID_LEVELS && level <= deepest; level++) {
         struct upid *id = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));

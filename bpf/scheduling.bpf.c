@@ -10,11 +10,10 @@ static __always_inline void change_wait(struct easey_thread *thread, struct ease
                                         __u32 next, __u64 now_ns)
 {
     __u64 stamp = (now_ns / 1000 << EASEY_WAIT_OPEN_BITS) - 1;
-    __u32 previous = thread->wait;
-    if (previous != EASEY_ACTIVITY_USER && previous < EASEY_ACTIVITIES)
-        sums->waits[previous] += stamp;
-    if (next != EASEY_ACTIVITY_USER && next < EASEY_ACTIVITIES)
-        sums->waits[next] -= stamp;
+    if (thread->wait != EASEY_ACTIVITY_USER)
+        sums->waits[BELOW(EASEY_ACTIVITIES, thread->wait)] += stamp;
+    if (next != EASEY_ACTIVITY_USER)
+        sums->waits[BELOW(EASEY_ACTIVITIES, next)] -= stamp;
     thread->wait = next;
 }
 

@@ -36,6 +36,7 @@ int on_syscall_enter(struct bpf_raw_tracepoint_args *ctx)
         slot = EASEY_SYSCALL_OTHER;
     if (cpu->call.is_compat)
         slot = EASEY_SYSCALL_COMPAT;
+    slot = BELOW(EASEY_SYSCALL_SLOTS, slot);
     __u8 kind = syscall_kinds[slot];
     struct easey_syscall_totals *sums = &cpu->syscalls[slot];
     cpu->call.slot = (__u16)slot;
@@ -55,8 +56,8 @@ static __always_inline void count_transfer(struct easey_cpu *cpu, __u64 register
 {
     struct easey_totals *sums = cpu_totals();
     __u8 kind = cpu->call.kind;
-    __u32 activity = call_activity(NULL, cpu, registers);
-    if (!sums || activity >= EASEY_ACTIVITIES)
+    __u64 activity = BELOW(EASEY_ACTIVITIES, call_activity(NULL, cpu, registers));
+    if (!sums)
         return;
     if (kind & EASEY_SYSCALL_OPENS)
         __sync_fetch_and_add(&sums->opens, 1);

@@ -9,6 +9,10 @@ add_executable(payload helpers/payload.c)
 target_link_libraries(payload PRIVATE -static Threads::Threads)
 add_executable(canned-http helpers/canned_http.c)
 add_executable(was-setuid helpers/was_setuid.c)
+add_executable(old-kernel helpers/old_kernel.c)
+add_executable(as-user helpers/as_user.c)
+target_link_libraries(as-user PRIVATE -static)
+add_library(nss_site MODULE helpers/nss_site.c)
 
 pkg_check_modules(MPICH REQUIRED IMPORTED_TARGET mpich)
 foreach(name lopsided solver)
@@ -54,13 +58,15 @@ ExternalProject_Add(sanitized
     BUILD_ALWAYS ON
     INSTALL_COMMAND "")
 
+set(e2e_seconds 1200)
+set(long_seconds 7200)
 foreach(label e2e long)
     file(GLOB suites CONFIGURE_DEPENDS ${label}/*.bats)
     foreach(suite ${suites})
         get_filename_component(name ${suite} NAME_WE)
         add_test(NAME ${label}.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-suite ${suite})
         set_tests_properties(${label}.${name} PROPERTIES
-            LABELS ${label} TIMEOUT 1200 RUN_SERIAL ON SKIP_RETURN_CODE 77
+            LABELS ${label} TIMEOUT ${${label}_seconds} RUN_SERIAL ON SKIP_RETURN_CODE 77
             ENVIRONMENT EASEY_BUILD=${PROJECT_BINARY_DIR})
     endforeach()
 endforeach()

@@ -6,7 +6,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <libgen.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -76,20 +75,31 @@ int file_read(int dir, const char *path, size_t limit, struct buffer *out, struc
     return fail_errno(err, "cannot read %s", path);
 }
 
+static uint32_t unit_at(const struct buffer *raw, size_t at)
+{
+    const unsigned char *bytes = (const unsigned char *)raw->data;
+    size_t high = bytes[0] == 0xff;
+    return at + 1 < raw->size ? (uint32_t)bytes[at + high] << 8 | bytes[at + 1 - high] : 0;
+}
+
+/* By hand, since iconv needs a module for it, which a bundled C library cannot find. */
 static bool convert_utf16(const struct buffer *raw, struct buffer *out)
 {
-    size_t left = raw->size;
-    size_t room = 2 * left;
-    AUTO_FREE char *converted = xcalloc(room, 1);
-    char *from = raw->data;
-    char *to = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &from, &left, &to, &room);
-        iconv_close(converter);
+    AUTO_FREE unsigned char *converted = xcalloc(raw->size, 2);
+    unsigned char *to = converted;
+    for (size_t at = 2; at < raw->size; at += 2) {
+        uint32_t code = unit_at(raw, at);
+        if (code >> 10 == 0xd800 >> 10 && unit_at(raw, at + 2) >> 10 == 0xdc00 >> 10)
+            code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(raw, at += 2) & 0x3ff));
+        if (code == 0 || code >> 11 == 0xd800 >> 11)
+            return false;
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        *to++ = (unsigned char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
+        while (more--)
+            *to++ = (unsigned char)(0x80 | (code >> 6 * more & 0x3f));
     }
     buffer_add(out, converted, (size_t)(to - converted));
-    return left == 0;
+    return true;
 }
 
 int file_read_text(const char *path, size_t limit, struct buffer *out, struct error *err)

@@ -219,7 +219,10 @@ static enum http_failure failure_of(CURLcode code, CURL *curl)
 static int get_once(struct transfer *t, const char *url, const char *origin)
 {
     char detail[CURL_ERROR_SIZE] = "";
-    AUTO_FREE char *bundle = xformat("/proc/self/fd/%d", t->http->bundle_fd);
+    /* curl refuses an empty file even for a host that turns out to speak no TLS. */
+    AUTO_FREE char *bundle = lseek(t->http->bundle_fd, 0, SEEK_END) > 0
+                                 ? xformat("/proc/self/fd/%d", t->http->bundle_fd)
+                                 : NULL;
     AUTO_FREE char *range =
         t->request->from ? xformat("bytes=%" PRIu64 "-", t->request->from) : NULL;
     struct curl_slist *headers =

@@ -29,8 +29,12 @@ char *program_find(const char *name)
 
 char *program_self(void)
 {
-    char *path = realpath("/proc/self/exe", NULL);
-    return path ? path : xstrdup("easey-probe");
+    AUTO_FREE char *path = realpath("/proc/self/exe", NULL);
+    /* A bundle must be entered through its starter, which suits it to each node. */
+    const char *bundle = path ? strstr(path, "/lib/easey-probe/") : NULL;
+    AUTO_FREE char *starter =
+        bundle ? xformat("%.*s/bin/easey-probe", (int)(bundle - path), path) : NULL;
+    return xstrdup(starter && access(starter, X_OK) == 0 ? starter : path ? path : "easey-probe");
 }
 
 int program_start(const struct program_request *request, struct program *program, struct error *err)

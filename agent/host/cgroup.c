@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -189,4 +190,13 @@ struct cgroup_cpu cgroup_cpu(const struct cgroup *cgroup)
 {
     return (struct cgroup_cpu){1e-6 * file_peek_number(cgroup->fd, "cpu.stat", "user_usec "),
                                1e-6 * file_peek_number(cgroup->fd, "cpu.stat", "system_usec ")};
+}
+
+double cgroup_page_cache_bytes(const struct cgroup *cgroup)
+{
+    AUTO_FREE char *stat = file_peek(cgroup->fd, "memory.stat");
+    double in_v1 =
+        text_number_after(stat, "\ntotal_cache ") - text_number_after(stat, "\ntotal_shmem ");
+    return isnan(in_v1) ? text_number_after(stat, "\nfile ") - text_number_after(stat, "\nshmem ")
+                        : in_v1;
 }

@@ -53,3 +53,6 @@ struct cgroup_cpu {
     double system_seconds;
 };
 struct cgroup_cpu cgroup_cpu(const struct cgroup *cgroup);
+
+/* Without shared memory. NAN unless the cgroup has the memory controller. */
+double cgroup_page_cache_bytes(const struct cgroup *cgroup);

@@ -4,28 +4,13 @@
 #include "base/alloc.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "host/mounts.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_TABLE_BYTES ((size_t)64 << 20)
-
-/* mountinfo writes a space as \040. */
-static char *unescape(char *path)
-{
-    char *out = path;
-    for (const char *in = path; *in; in++) {
-        if (in[0] == '\\' && strspn(in + 1, "01234567") >= 3) {
-            *out++ = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
-            in += 3;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-    return path;
-}
 
 static bool lists(const char *words, const char *word)
 {
@@ -41,15 +26,14 @@ static bool match_mount(char *line, const char *controller, const char *own,
     if (!strstr(line, *controller ? " - cgroup " : " - cgroup2 ") ||
         (*controller && !lists(strrchr(line, ' ') + 1, controller)))
         return false;
-    char *columns[5];
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (!(columns[i] = strsep(&line, " ")))
-            return false;
-    const char *root = unescape(columns[3]);
+    const char *root = NULL;
+    const char *point = mount_line_parse(line, &root);
+    if (!point)
+        return false;
     const char *below = text_is(root, "/") ? own : text_after(own, root);
     if (!below || (below[0] && below[0] != '/'))
         return false;
-    home->mount_point = xstrdup(unescape(columns[4]));
+    home->mount_point = xstrdup(point);
     home->path = xformat("%s%s", home->mount_point, text_is(below, "/") ? "" : below);
     return true;
 }

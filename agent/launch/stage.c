@@ -3,7 +3,9 @@
 #include "base/alloc.h"
 #include "base/fallback.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "base/tree.h"
+#include "host/mounts.h"
 #include "launch/gate.h"
 #include "launch/idmap.h"
 
@@ -57,15 +59,27 @@ static int bind(int source, const char *target)
 }
 
 /* Set here, flags are locked against the container's own user namespace. None may be dropped. */
-static int restrict_mount(const char *target, unsigned long flags)
+static int restrict_one(const char *target, unsigned long flags)
 {
     struct statvfs system = {0};
     statvfs(target, &system);
     flags |= system.f_flag & (MS_RDONLY | MS_NOEXEC | MS_NODEV);
-    /* Those beneath it follow only where the kernel can do them all at once. */
-    struct mount_attr beneath = {.attr_set = flags & MS_RDONLY ? MOUNT_ATTR_RDONLY : 0};
-    syscall(SYS_mount_setattr, AT_FDCWD, target, AT_RECURSIVE, &beneath, sizeof beneath);
     return mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | MS_NOSUID | flags, NULL);
+}
+
+static int restrict_mount(const char *target, unsigned long flags)
+{
+    CLEANUP(strings_free) struct strings beneath = {0};
+    struct mount_attr all = {.attr_set = MOUNT_ATTR_RDONLY};
+    if (flags & MS_RDONLY &&
+        syscall(SYS_mount_setattr, AT_FDCWD, target, AT_RECURSIVE, &all, sizeof all) < 0)
+        mounts_beneath(target, &beneath);
+    /* One that is covered, or closed to us, is so to the container too. */
+    for (size_t i = 0; i < beneath.count; i++)
+        if (restrict_one(beneath.items[i], flags) < 0 && errno != EACCES && errno != ENOENT &&
+            errno != EINVAL)
+            return -1;
+    return restrict_one(target, flags);
 }
 
 static int make_owned(const char *path, const struct identity *owner)

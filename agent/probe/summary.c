@@ -34,6 +34,7 @@ static void summarise_usage(const struct sampler *sampler, struct profile *profi
     };
     /* The kernel publishes resident size in batches, and a tiny process never fills one. */
     profile->memory.peak_bytes = counters->peak_bytes > 0 ? counters->peak_bytes : NAN;
+    profile->memory.page_cache_bytes = cgroup_page_cache_bytes(&sampler->survey.scope->cgroup);
     profile->memory.page_faults = counters->page_faults;
     profile->memory.oom_kills = counters->oom_kills;
     profile->counters = (struct hardware_counts){counts[0], counts[1], counts[2], counts[3],

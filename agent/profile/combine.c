@@ -35,6 +35,7 @@ static const struct {
     BOTH(run.lost_samples, SUM),
     BOTH(run.cpu_coverage, MEAN),
     BOTH(run.untracked_events, SUM),
+    BOTH(memory.page_cache_bytes, MOST),
     BOTH(run.probe_cpu_seconds, SUM),
     RULE(run.seconds, SUM, MOST),
     BOTH(run.coverage, MEAN),

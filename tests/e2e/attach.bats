@@ -47,15 +47,15 @@ expect_job() {
 }
 
 @test "a v1 cgroup" {
-    local mount own
-    mount=$(findmnt -n -t cgroup -O freezer -o TARGET | head -n 1)
-    [[ $mount ]] || skip_outside_ci "needs a v1 freezer"
-    own=$(sed -n 's/^[0-9]*:freezer://p' /proc/self/cgroup)
-    MADE=$(mktemp -d "$mount${own%/}/easey-test.XXXXXX")
+    local own
+    own=$(own_v1_cgroup freezer)
+    [[ $own ]] || skip_outside_ci "needs a v1 freezer"
+    MADE=$(mktemp -d "$own/easey-test.XXXXXX")
     start_job "$MADE"
     expect_job --cgroup "$MADE"
 }
 
+# bats test_tags=guest
 @test "children that start later are counted exactly, and the end is noticed" {
     mkfifo go
     start_helper sh -c 'read -r _ <go; "$0" getppid 50000; "$0" family 1000' "$PAYLOAD"

@@ -111,6 +111,23 @@ setup() {
     expect_json '.warnings[0] | test("not stored.*EASEY_STORE")'
 }
 
+@test "nor does one that is full or read-only, and nothing half written stays in it" {
+    probe exec -- true
+    mkdir small
+    # in_small_store SCRIPT
+    in_small_store() {
+        AS_USER=(unshare --mount sh -ec "mount -t tmpfs -o size=64k none small; cp -rL store/nodes small; mkdir small/profiles; $1
+            EASEY_STORE=\$PWD/small \"\$@\"; ls -A small/profiles >left" sh)
+        profile run ./root -- payload spin 300
+        expect_status 0
+        [[ -e left && ! -s left ]]
+    }
+    in_small_store '! cat /dev/zero >small/filler 2>/dev/null'
+    expect_json '.run.exit_code == 0' '.warnings | any(test("not stored.*No space left"))'
+    in_small_store 'mount -o remount,ro small'
+    expect_json '.run.exit_code == 0' '.warnings | any(test("not stored.*Read-only"))'
+}
+
 @test "a closed pipe does not cost the stored profile" {
     mkfifo pipe
     exec 7<>pipe

@@ -43,6 +43,7 @@ setup() {
     expect_json '.verdict.class == "cpu"'
 }
 
+# bats test_tags=guest
 @test "bytes are counted exactly, by where they go" {
     profile exec -- "$PAYLOAD" transfer 1000
     expect_json '.communication | .sent_bytes == 1024000 and .received_bytes == 1024000' \

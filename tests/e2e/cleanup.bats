@@ -2,6 +2,7 @@
 # However a run ends, no process, cgroup or mount is left.
 # shellcheck disable=SC2034 # COMMAND is reached by its name
 load common
+load kills
 
 setup() {
     root_setup
@@ -31,6 +32,7 @@ for_both_launches() {
     "$1" COMMAND
 }
 
+# bats test_tags=guest
 @test "on time-out, a payload that ignores SIGTERM and its daemon are killed" {
     for without in "" cgroup-kill; do
         EASEY_WITHOUT=$without profile exec --duration 0.5 -- "$PAYLOAD" stubborn
@@ -49,6 +51,7 @@ for_both_launches() {
     expect_text "$output" checkpoint
 }
 
+# bats test_tags=guest
 @test "a daemon does not outlive the payload that left it" {
     profile exec -- "$PAYLOAD" stubborn 100
     expect_json '.run.ended == "exited" and .run.exit_code == 0'
@@ -82,10 +85,7 @@ kill_agent() {
     [[ ! -e out.json ]]
 }
 
-is_unloaded() {
-    ! bpftool prog show id "$1" &>/dev/null
-}
-
+# bats test_tags=guest
 @test "kill -9 of the probe leaves nothing, not even a BPF program" {
     for_both_launches kill_agent
 }
@@ -129,28 +129,33 @@ kill_both() {
     for_both_launches kill_both
 }
 
-@test "kill -9 while it starts leaves nothing" {
-    probe exec -- true
-    for delay in 0.01 0.02 0.03 0.04 0.06 0.08 0.12; do
-        become_probe "${CONTAINER[@]}" stubborn &>/dev/null &
-        sleep "$delay"
-        kill -9 $!
-        wait $! || true
-        wait_until is_clean
-    done
-    expect_nothing_left
+@test "kill -9 at random moments leaves nothing" {
+    kill_at_random 16
 }
 
-@test "probes at once do not disturb each other" {
+@test "a kill in the middle of writing leaves no profile, and the next run clears what it does leave" {
+    probe exec -- true
+    run -137 strace -o /dev/null -e inject=fsync:signal=KILL "$PROBE" exec -- true
+    [[ $(find "$EASEY_STORE/profiles" -type f | wc -l) == 2 ]]
+    profile history
+    expect_json '.profiles | length == 1'
+    [[ $stderr != *skipped* ]]
+    probe exec -- true
+    expect_whole_profiles
+}
+
+@test "16 probes at once do not disturb each other" {
     probe exec -- true
     local agents=() i
-    for i in {1..8}; do
+    for i in {1..16}; do
         become_probe run --json "$i.json" ./root -- payload getppid "${i}000" &>/dev/null &
         agents+=($!)
     done
-    for i in {1..8}; do
+    for i in {1..16}; do
         wait "${agents[i - 1]}"
         jq -e ".syscalls.by_name.getppid.calls == ${i}000" "$i.json"
     done
+    [[ $(find "$EASEY_STORE/profiles" -type f | wc -l) == 17 ]]
+    expect_whole_profiles
     expect_nothing_left
 }

@@ -6,6 +6,7 @@
 CLUSTER=$BATS_FILE_TMPDIR/cluster
 SITE=$CLUSTER/etc/easey-probe
 SPOOL=$CLUSTER/spool/easey-probe
+CGROUPS=${GUEST_CGROUPS:-v1}
 HOOKS=/srv/easey/share/easey-probe/slurm
 
 write_slurm_conf() {
@@ -43,7 +44,11 @@ PartitionName=main Nodes=n[1-2] Default=YES MaxTime=60
 PartitionName=fast Nodes=n2 MaxTime=120
 PartitionName=closed Nodes=n1 AllowGroups=bob
 CONF
-    echo CgroupPlugin=cgroup/v1 >"$CLUSTER/etc/slurm/cgroup.conf"
+    echo "CgroupPlugin=cgroup/$CGROUPS" >"$CLUSTER/etc/slurm/cgroup.conf"
+    [[ $CGROUPS == v2 ]] || return 0
+    # This is an emulated guest, which is slow, and whose controllers are ours to use.
+    printf '%s\n' IgnoreSystemd=yes ConstrainCores=yes ConstrainRAMSpace=yes >>"$CLUSTER/etc/slurm/cgroup.conf"
+    sed -i 's|task/none|task/cgroup|; s|cred_expire=5|cred_expire=60|; $a MessageTimeout=60' "$CLUSTER/etc/slurm/slurm.conf"
 }
 
 add_cluster_user() {
@@ -54,10 +59,10 @@ add_cluster_user() {
 
 start_cluster() {
     needs_root
-    local freezer
-    freezer=$(findmnt -n -t cgroup -O freezer -o TARGET | head -n 1)
-    [[ $freezer ]] || skip_outside_ci "needs the cgroup v1 freezer, for Slurm 22.05"
-    mktemp -d "$freezer$(sed -n 's/^[0-9]*:freezer://p' /proc/self/cgroup)/easey-test.XXXXXX" >"$BATS_FILE_TMPDIR/freezer"
+    local component parent=/sys/fs/cgroup/outer
+    [[ $CGROUPS == v2 ]] || parent=$(own_v1_cgroup freezer)
+    [[ $parent ]] || skip_outside_ci "needs the cgroup v1 freezer, for Slurm 22.05"
+    mktemp -d "$parent/easey-test.XXXXXX" >"$BATS_FILE_TMPDIR/cgroup"
 
     install -d "$CLUSTER"/{srv/log,spool/slurmctld,lib,dev}
     cp -a /etc "$CLUSTER/etc"
@@ -69,16 +74,18 @@ start_cluster() {
     add_cluster_user easey 61003
     install -d -o 61003 "$CLUSTER/srv/site"
     (umask 077 && head -c 64 /dev/urandom >"$CLUSTER/srv/munge.key")
-    DESTDIR=$CLUSTER cmake --install "$BUILD" --prefix /srv/easey >/dev/null
+    for component in program hooks; do
+        DESTDIR=$CLUSTER cmake -DCMAKE_INSTALL_PREFIX=/srv/easey -DCOMPONENT=$component -P "$BUILD/packaging/cmake_install.cmake" >/dev/null
+    done
     install "$PAYLOAD" "$KERNEL" "$BUILD"/tests/{solver,solver-mpi,canned-http} "$CLUSTER/srv/easey/bin"
-    sed 's/reread_seconds = 10/reread_seconds = 0/' "$CLUSTER$HOOKS/job_submit.lua" >"$CLUSTER/etc/slurm/job_submit.lua"
+    sed 's/reread_seconds = 10/reread_seconds = 0/' "$ROOT/slurm/job_submit.lua" >"$CLUSTER/etc/slurm/job_submit.lua"
     write_slurm_conf
     configure_site ''
 
     # shellcheck disable=SC2016 # for the inner shell
-    env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$(<"$BATS_FILE_TMPDIR/freezer")" \
+    env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$(<"$BATS_FILE_TMPDIR/cgroup")" \
         unshare --pid --fork --kill-child --mount-proc --mount --net --uts --ipc --cgroup \
-        "$ROOT/tests/e2e/cluster" "$CLUSTER" &>"$CLUSTER/log" </dev/null 3>&- &
+        "$ROOT/tests/e2e/cluster" "$CLUSTER" "$CGROUPS" &>"$CLUSTER/log" </dev/null 3>&- &
     echo $! >"$CLUSTER/pid"
     disown
     if ! wait_until test -e "$CLUSTER/ready" || ! wait_until cluster_is_idle; then
@@ -89,7 +96,7 @@ start_cluster() {
 
 stop_cluster() {
     [[ -f $CLUSTER/pid ]] && kill -9 "$(<"$CLUSTER/pid")"
-    [[ ! -f $BATS_FILE_TMPDIR/freezer ]] || wait_until find "$(<"$BATS_FILE_TMPDIR/freezer")" -depth -type d -delete 2>/dev/null
+    [[ ! -f $BATS_FILE_TMPDIR/cgroup ]] || wait_until find "$(<"$BATS_FILE_TMPDIR/cgroup")" -depth -type d -delete 2>/dev/null
 }
 
 # configure_site [MORE_JSON]
@@ -131,4 +138,35 @@ reset_cluster() {
     rm -f "$SITE"/{off,site-prolog} "$SITE"/targets/*
     configure_site ''
     wait_until hooks_are_done
+}
+
+batch() {
+    as alice sbatch --parsable "${@:1:$#-1}" --wrap "${!#}"
+}
+
+has_part() {
+    compgen -G "$SPOOL/active/$1.json" >/dev/null
+}
+
+# has_class CLASS PARTS [COUNT]. A part exists before its job's cgroup does.
+has_class() {
+    [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq -r .verdict.class | grep -cx "$1") == "${3:-1}" ]]
+}
+
+# Gives the job's script a way to end once the test has seen enough.
+until_told() {
+    echo "$1 & until [ -e done.\$SLURM_JOB_ID ]; do sleep 0.1; done"
+}
+
+finish_job() {
+    touch "$CLUSTER/srv/alice/done.$1"
+    wait_until hooks_are_done
+}
+
+count_of() {
+    as root easey-probe doctor --slurm --json - 2>/dev/null | jq ".jobs.$1"
+}
+
+expect_clean_spool() {
+    [[ -z $(find "$SPOOL"/*/ -mindepth 1) ]] || fail "left in the spool:" "$(find "$SPOOL"/*/ -mindepth 1)"
 }

@@ -8,7 +8,7 @@ PROBE=$BUILD/easey-probe
 PAYLOAD=$BUILD/tests/payload
 KERNEL=$BUILD/tests/kernel
 FORMATS=$ROOT/tests/formats
-PATH=$BUILD/tools/usr/bin:$PATH:/usr/sbin
+PATH=$ROOT/build/tools/registry/usr/bin:$PATH:/usr/sbin
 AS_USER=()
 
 common_setup() {
@@ -30,11 +30,20 @@ needs_root() {
     ((EUID == 0)) || skip_outside_ci "needs root"
 }
 
+# Prints nothing if the controller is not on v1.
+own_v1_cgroup() {
+    local mount own
+    mount=$(findmnt -n -t cgroup -O "$1" -o TARGET | head -n 1)
+    own=$(sed -nE "s/^[0-9]+:([a-z_]+,)*$1(,[a-z_]+)*://p" /proc/self/cgroup)
+    echo "${mount:+$mount${own%/}}"
+}
+
 # The probe runs in a cgroup of the test's, so that all that it leaves behind can be seen there.
 root_setup() {
     needs_root
     common_setup
     CGROUP=$(findmnt -n -t cgroup2 -o TARGET | head -n 1)$(sed -n 's/^0:://p' /proc/self/cgroup)
+    [[ -e $CGROUP/cgroup.events ]] || CGROUP=$(own_v1_cgroup pids)
     CGROUP=$(mktemp -d "${CGROUP%/}/easey-test.XXXXXX")
     MOUNTS=$(cat /proc/self/mountinfo)
     # The node is measured once for the whole run of bats.
@@ -133,7 +142,7 @@ fail() {
 }
 
 wait_until() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + ${GUEST_CGROUPS:+240 +} 60))
     until "$@"; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
         sleep 0.05
@@ -141,7 +150,11 @@ wait_until() {
 }
 
 is_unpopulated() {
-    grep -q 'populated 0' "$CGROUP/cgroup.events"
+    if [[ -e $CGROUP/cgroup.events ]]; then
+        grep -q 'populated 0' "$CGROUP/cgroup.events"
+    else
+        ! grep -rq . --include=cgroup.procs "$CGROUP"
+    fi
 }
 
 is_clean() {
@@ -253,16 +266,32 @@ store_profile() {
     write_profile "$EASEY_STORE/profiles/$id.json" ".id = \"$id\" | ${2:-.}"
 }
 
+has_controller() {
+    [[ $(own_v1_cgroup "$1") ]] || grep -qsw "$1" /sys/fs/cgroup/cgroup.controllers
+}
+
 # Sets LIMITED to a new cgroup beneath ours that has this controller.
 limit_by() {
-    local mount own
-    mount=$(findmnt -n -t cgroup -O "$1" -o TARGET | head -n 1)
-    if [[ $mount ]]; then
-        own=$(sed -nE "s/^[0-9]+:([a-z_]+,)*$1(,[a-z_]+)*://p" /proc/self/cgroup)
-        LIMITED=$(mktemp -d "$mount${own%/}/easey-test.XXXXXX")
+    local own
+    own=$(own_v1_cgroup "$1")
+    if [[ $own ]]; then
+        LIMITED=$(mktemp -d "$own/easey-test.XXXXXX")
+    elif [[ ${GUEST_CGROUPS:-} == v2 ]]; then
+        # A v2 cgroup that holds a process has no controllers to hand down, and the guest is all ours.
+        rmdir "$CGROUP"
+        CGROUP=$(mktemp -d /sys/fs/cgroup/outer/easey-test.XXXXXX) LIMITED=$CGROUP
     elif grep -qw "$1" "$CGROUP/cgroup.controllers"; then
         LIMITED=$CGROUP
     else
         skip_outside_ci "needs a $1 controller for cgroups beneath our own"
     fi
+}
+
+# in_guest SERIES v1|v2 TAG: runs the tests that have the tag under that kernel.
+in_guest() {
+    local suites
+    mapfile -t suites < <(grep -lE "^# bats (test|file)_tags=(.*, )?$3(,|$)" "$ROOT"/tests/{e2e,guest}/*.bats)
+    run -0 "$ROOT/tests/guest/boot" "$1" "$2" bats --tap --timing --print-output-on-failure --filter-tags "$3" "${suites[@]}"
+    expect_text "$output" $'\nok 3 '
+    echo "# ${output//$'\n'/$'\n'# }" >&3
 }

@@ -13,6 +13,7 @@ inside() {
     run --separate-stderr probe run "$@"
 }
 
+# bats test_tags=guest
 @test "the image's entrypoint, command, environment, directory and user apply" {
     make_layout layout:1 --config.entrypoint sh --config.entrypoint -c --config.env GREETING=hello \
         --config.cmd 'echo $GREETING $PWD $HOME $(id -u):$(id -g); touch here' --config.workingdir /work --config.user app
@@ -46,6 +47,7 @@ inside() {
     [[ $(stat -c %u:%g out/c) == 65534:65534 ]]
 }
 
+# bats test_tags=guest
 @test "a mount is read-only unless :rw, even for the container's root" {
     mkdir -m 777 data
     echo kept >data/file
@@ -57,6 +59,7 @@ inside() {
     [[ ! -e data/new ]]
 }
 
+# bats test_tags=guest
 @test "--input is the working directory, and writes to it are thrown away" {
     mkdir -p -m 700 "my case,1:a"
     mkdir "my case,1:a/results"

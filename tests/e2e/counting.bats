@@ -8,6 +8,7 @@ setup() {
     make_root root
 }
 
+# bats test_tags=guest, quick-guest
 @test "exactly 100,000 getppid calls show beside a busy neighbour" {
     start_helper "$PAYLOAD" getppid
     profile run ./root -- payload getppid 100000
@@ -20,6 +21,7 @@ setup() {
     expect_json '.syscalls.by_name.getppid.calls == 120000'
 }
 
+# bats test_tags=guest
 @test "every call from the payload's first instruction is counted, and none of the runtime's" {
     strace -o trace root/bin/payload exit 0
     local expected
@@ -29,6 +31,7 @@ setup() {
         '.cpu.processes == 1 and .cpu.threads == 1' '.memory.page_faults | . > 0 and . < 100'
 }
 
+# bats test_tags=guest
 @test "threads and children are all counted" {
     profile run ./root -- payload family 20000
     expect_json '.syscalls.by_name.getppid.calls == 120000' '.cpu.processes == 2 and .cpu.threads == 8'
@@ -44,6 +47,7 @@ setup() {
     done
 }
 
+# bats test_tags=guest
 @test "page faults and peak memory are those of the payload" {
     profile run --full ./root -- payload touch 256
     expect_json '.memory.page_faults | . >= 65536 and . < 65800' \
@@ -61,6 +65,7 @@ setup() {
     expect_json '.memory.peak_bytes < 16777216' '.verdict.class == "io"' '.recommendation.kind == "storage"'
 }
 
+# bats test_tags=guest
 @test "a call that has not returned has its time" {
     profile exec --duration 1 -- "$PAYLOAD" socket
     expect_json '.syscalls.by_name.read.seconds > 0.5' '.verdict.class == "communication"' \
@@ -76,6 +81,7 @@ setup() {
         '.warnings[0] | test("free core")'
 }
 
+# bats test_tags=guest
 @test "hot functions are named from the container's own file, and demangled" {
     mv root/bin/payload root/bin/only-here
     profile run ./root -- only-here spin
@@ -88,6 +94,7 @@ setup() {
     expect_json '.hotspots[0].object == "[generated code]"' '.verdict.class == "cpu"'
 }
 
+# bats test_tags=guest
 @test "it works from inside another PID namespace" {
     run --separate-stderr unshare --pid --fork --mount-proc "$PROBE" run --json - ./root -- payload spin
     expect_json '.hotspots[0].symbol == "solver::relax(double*, int)"'

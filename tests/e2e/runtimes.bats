@@ -100,7 +100,7 @@ check_runtime() {
     check_mounts
     check_samples perf
     check_kill
-    [[ -z $(ls temporary) ]]
+    [[ -z $(ls -A temporary) ]]
     expect_error 125 "user namespaces are off" setuid -- run --runtime crun oci:layout
 }
 

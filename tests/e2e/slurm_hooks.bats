@@ -16,37 +16,6 @@ setup() {
     reset_cluster
 }
 
-batch() {
-    as alice sbatch --parsable "${@:1:$#-1}" --wrap "${!#}"
-}
-
-has_part() {
-    compgen -G "$SPOOL/active/$1.json" >/dev/null
-}
-
-# has_class CLASS PARTS [COUNT]. A part exists before its job's cgroup does.
-has_class() {
-    [[ $(compgen -G "$SPOOL/active/$2.json" | xargs -r jq -r .verdict.class | grep -cx "$1") == "${3:-1}" ]]
-}
-
-# Gives the job's script a way to end once the test has seen enough.
-until_told() {
-    echo "$1 & until [ -e done.\$SLURM_JOB_ID ]; do sleep 0.1; done"
-}
-
-finish_job() {
-    touch "$CLUSTER/srv/alice/done.$1"
-    wait_until hooks_are_done
-}
-
-count_of() {
-    as root easey-probe doctor --slurm --json - 2>/dev/null | jq ".jobs.$1"
-}
-
-expect_clean_spool() {
-    [[ -z $(find "$SPOOL"/*/ -mindepth 1) ]] || fail "left in the spool:" "$(find "$SPOOL"/*/ -mindepth 1)"
-}
-
 @test "a job on two nodes becomes one profile, for its owner and the administrators only" {
     local name=$'a "b"\n$(touch made)|#SBATCH' first job
     first=$(batch true)

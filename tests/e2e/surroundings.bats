@@ -7,6 +7,7 @@ setup() {
     root_setup
 }
 
+# bats test_tags=guest
 @test "a CPU limit is named, and does not change the class" {
     limit_by cpu
     echo 30000 >"$(find "$LIMITED" -name cpu.cfs_quota_us -o -name cpu.max)"
@@ -16,12 +17,14 @@ setup() {
     expect_text "$stderr" "CPU limit"
 }
 
+# bats test_tags=guest, quick-guest
 @test "a kill for lack of memory is named" {
+    [[ -z ${GUEST_CGROUPS:-} ]] || has_controller memory || skip "this kernel has no memory controller on v1"
     probe exec -- true
     limit_by memory
     echo $((400 << 20)) >"$(find "$LIMITED" -name memory.limit_in_bytes -o -name memory.max)"
     echo 0 >"$(find "$LIMITED" -name memory.swappiness -o -name memory.swap.max)"
-    profile exec -- "$PAYLOAD" touch 2048
+    profile exec -- "$PAYLOAD" touch 1024
     expect_status 137
     expect_json '.memory.oom_kills == 1' '.run.signal == 9'
     expect_text "$stderr" "lack of memory"

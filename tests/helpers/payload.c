@@ -84,8 +84,8 @@ static pthread_barrier_t all_started;
 
 static void *crowd_member(void *unused)
 {
-    pthread_barrier_wait(&all_started);
     call_getppid(10);
+    pthread_barrier_wait(&all_started);
     for (;;)
         sleep(60);
     return unused;
@@ -113,6 +113,12 @@ static void brood(long processes)
             _exit(syscall(SYS_getppid) < 0);
         wait(NULL);
     }
+}
+
+static void naps(long count)
+{
+    for (long i = 0; i < count; i++)
+        usleep(100);
 }
 
 /* One fault for each 4 KiB. */
@@ -250,6 +256,7 @@ int main(int argc, char **argv)
         {"alternate", alternate},
         {"crowd", crowd},
         {"brood", brood},
+        {"naps", naps},
     };
     for (size_t i = 0; argc > 1 && i < sizeof payloads / sizeof payloads[0]; i++) {
         if (strcmp(argv[1], payloads[i].name) == 0) {

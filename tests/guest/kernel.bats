@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# What can be tested only in a guest: it changes the machine.
+# shellcheck disable=SC2154,SC2016 # bats sets $stderr; the quoted scripts are for other shells
+load ../e2e/common
+
+setup() {
+    root_setup
+}
+
+# bats test_tags=guest, quick-guest
+@test "the CPU beyond an offline one is sampled, with root and without" {
+    [[ $(</sys/devices/system/cpu/online) == 0,2 && $(</sys/devices/system/cpu/possible) == 0-15 ]]
+    profile exec -- taskset -c 2 "$PAYLOAD" spin 1000
+    expect_json '.run | .backend == "bpf" and .samples > 500 and .lost_samples == 0' '.hotspots[0].symbol == "solver::relax(double*, int)"'
+    drop_root
+    echo 3 >/proc/sys/kernel/perf_event_paranoid
+    profile exec -- true
+    expect_json '.run.backend == "proc"' '.verdict.reasons[0] | test("perf_event_paranoid is 3")'
+    echo 2 >/proc/sys/kernel/perf_event_paranoid
+    make_root root
+    profile run ./root -- payload spin 1000
+    expect_json '.run | .backend == "perf" and .samples > 300 and .exit_code == 0'
+}
+
+# bats test_tags=guest
+@test "swapping is named" {
+    has_controller memory || skip "this kernel has no memory controller on v1"
+    probe exec -- true
+    echo 512M >/sys/block/zram0/disksize
+    mkswap --quiet /dev/zram0
+    swapon /dev/zram0
+    limit_by memory
+    echo $((96 << 20)) >"$(find "$LIMITED" -name memory.limit_in_bytes -o -name memory.max)"
+    profile exec --duration 15 -- "$PAYLOAD" alternate 1000
+    swapoff /dev/zram0
+    expect_json '.lost.swap_seconds > 2' '.warnings | any(test("to swapping"))'
+}
+
+# bats test_tags=guest
+@test "a cgroup's processes are told from a neighbour, and its page cache from its memory" {
+    has_controller memory || skip "this kernel has no memory controller on v1"
+    probe exec -- true
+    limit_by memory
+    local job=$LIMITED/job
+    mkdir "$job"
+    [[ $GUEST_CGROUPS == v1 ]] || echo +memory >"$LIMITED/cgroup.subtree_control"
+    start_helper "$PAYLOAD" getppid
+    start_helper sh -c 'echo $$ >"$1/cgroup.procs"; cat /usr/bin/qemu-system-x86_64 >/dev/null; exec "$0" spin' "$PAYLOAD" "$job" >log
+    wait_until grep -q ready log
+    run --separate-stderr "$PROBE" attach --json - --cgroup "$job" --duration 2
+    kill "$(last_helper)"
+    wait_until rmdir "$job"
+    expect_json '.run.backend == "bpf"' '.verdict.class == "cpu"' '.syscalls.by_name.getppid == null' \
+        '.memory | .page_cache_bytes > 10e6 and .peak_bytes < 5e6'
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env bats
+# The same binary on other kernels, with each version of cgroups.
+load ../e2e/common
+
+setup() {
+    needs_root
+}
+
+@test "Linux 6.1 with only cgroup v1" {
+    in_guest 6.1 v1 guest
+}
+
+@test "Linux 6.1 with only cgroup v2" {
+    in_guest 6.1 v2 guest
+}
+
+@test "Linux 6.12 with only cgroup v1" {
+    in_guest 6.12 v1 guest
+}
+
+@test "Linux 6.12 with only cgroup v2" {
+    in_guest 6.12 v2 guest
+}
+
+@test "Slurm on cgroup v2" {
+    in_guest 6.1 v2 slurm-guest
+}
