@@ -2,6 +2,8 @@
 #include "activity.h"
 #include "memory.h"
 
+/* Memory and membership are read at one sample in so many. */
+#define CHECK_SAMPLES 8
 /* On each CPU, so many new programs wake user space at once, and then one in each such time. */
 #define BELL_BURST 50
 #define BELL_NS 50000000ULL
@@ -84,8 +86,15 @@ int on_sample(struct bpf_perf_event_data *ctx)
 {
     struct easey_totals *sums = cpu_totals();
     struct easey_cpu *cpu = this_cpu();
-    if (!in_scope() || !sums || !cpu)
+    if (!sums || !cpu)
         return 0;
+    /* Each call here is paid for by the payload, with cold caches, so few are made every time. */
+    bool checks = ++cpu->samples % CHECK_SAMPLES == 0;
+    if ((checks || cpu->occupant != EASEY_OCCUPANT_MEMBER) && !in_scope()) {
+        if (cpu->occupant == EASEY_OCCUPANT_MEMBER)
+            cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
+        return 0;
+    }
     /* It has joined the scope while on this CPU. */
     if (cpu->occupant == EASEY_OCCUPANT_STRANGER)
         cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
@@ -94,7 +103,6 @@ int on_sample(struct bpf_perf_event_data *ctx)
     struct easey_thread *thread = thread_get(task);
     struct easey_sample sample = {
         .tid = (__u32)bpf_get_current_pid_tgid(),
-        .exec_id = task_program_id(task),
         .cpu = (__u16)bpf_get_smp_processor_id(),
         .activity = EASEY_ACTIVITY_KERNEL,
     };
@@ -110,14 +118,16 @@ int on_sample(struct bpf_perf_event_data *ctx)
     }
     if (thread) {
         sample.pid = thread->pid;
-        note_memory(task, thread, sums, true);
+        if (checks || !thread->program_id)
+            note_memory(task, thread, sums, true);
         if (sample.activity != EASEY_ACTIVITY_USER) {
             sample.activity = (__u16)kernel_activity(task, cpu, thread);
-        } else if (thread->sampled_exec_id != sample.exec_id) {
+        } else if (!thread->program_id) {
             /* It may not live until the next drain, and its mappings go with it. */
-            thread->sampled_exec_id = sample.exec_id;
+            thread->program_id = task_program_id(task) | 1;
             new_program = may_ring(cpu);
         }
+        sample.exec_id = thread->program_id;
     }
     sums->lost_samples += !enqueue(&sample, new_program);
     return 0;

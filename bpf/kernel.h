@@ -203,7 +203,7 @@ static __always_inline __u64 mm_pages(struct mm_struct *mm, __u32 which)
 static __always_inline __u32 task_program_id(struct task_struct *task)
 {
     struct mm_struct *mm = BPF_CORE_READ(task, mm);
-    return (__u32)(((__u64)mm >> 6) + (BPF_CORE_READ(mm, start_stack) >> 4));
+    return (__u32)(((__u64)mm >> 5) + (BPF_CORE_READ(mm, start_stack) >> 3));
 }
 
 /* The process's id in the PID namespace with this inode, or 0. */

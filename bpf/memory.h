@@ -1,6 +1,6 @@
 /*
- * Page faults and resident size. The kernel already counts both per task, so they are read at each
- * sample, switch and exit. That is exact for faults and adds nothing to the cost of one.
+ * Page faults and resident size. The kernel already counts both per task, so they are read at
+ * samples, switches and exits. That is exact for faults and adds nothing to the cost of one.
  */
 #pragma once
 

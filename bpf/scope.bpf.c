@@ -20,8 +20,10 @@ int on_exec(void *ctx __attribute__((unused)))
     if (!cpu || !is_member())
         return 0;
     struct easey_thread *thread = thread_get(current_task());
-    if (thread)
+    if (thread) {
         thread->has_called = false;
+        thread->program_id = 0;
+    }
     cpu->occupant = EASEY_OCCUPANT_UNKNOWN;
     if (!started_ns)
         started_ns = bpf_ktime_get_ns();

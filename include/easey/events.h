@@ -156,6 +156,7 @@ enum easey_occupant {
 struct easey_cpu {
     __u64 occupant;
     struct easey_call call;
+    __u64 samples;
     __u64 bell_ns; /* when it will have paid for the times that it woke user space */
     struct easey_syscall_totals syscalls[EASEY_SYSCALL_SLOTS];
 };
@@ -167,7 +168,7 @@ struct easey_thread {
     __u64 page_faults;       /* the task's count when last read */
     __u64 checked_ns;        /* when a context switch last did that */
     __u32 pid;
-    __u32 sampled_exec_id;
+    __u32 program_id; /* 0 until it is first sampled in this program */
     __u32 wait;       /* enum easey_activity */
     __u32 has_called; /* since its last exec */
 };
