@@ -83,8 +83,8 @@ start_cluster() {
     configure_site ''
 
     # shellcheck disable=SC2016 # for the inner shell
-    env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$(<"$BATS_FILE_TMPDIR/cgroup")" \
-        unshare --pid --fork --kill-child --mount-proc --mount --net --uts --ipc --cgroup \
+    env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin unshare --pid --fork --kill-child --mount-proc --mount --net --uts --ipc \
+        sh -c 'echo $$ >"$0/cgroup.procs" && exec unshare --cgroup "$@"' "$(<"$BATS_FILE_TMPDIR/cgroup")" \
         "$ROOT/tests/e2e/cluster" "$CLUSTER" "$CGROUPS" &>"$CLUSTER/log" </dev/null 3>&- &
     echo $! >"$CLUSTER/pid"
     disown

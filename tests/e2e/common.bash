@@ -142,7 +142,7 @@ fail() {
 }
 
 wait_until() {
-    local deadline=$((SECONDS + ${GUEST_CGROUPS:+240 +} 60))
+    local deadline=$((SECONDS + ${GUEST_CGROUPS:+90 +} 60))
     until "$@"; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
         sleep 0.05

@@ -59,7 +59,6 @@ inside() {
     [[ ! -e data/new ]]
 }
 
-# bats test_tags=guest
 @test "--input is the working directory, and writes to it are thrown away" {
     mkdir -p -m 700 "my case,1:a"
     mkdir "my case,1:a/results"
@@ -82,6 +81,7 @@ inside() {
     find root | diff before -
 }
 
+# bats test_tags=guest
 @test "without ID-mapped mounts, the container still runs and writes its own files" {
     mkdir case
     EASEY_WITHOUT=idmap inside --input case ./root -- sh -c 'touch new /tmp/new && echo done; touch /etc/passwd'

@@ -7,7 +7,6 @@ setup() {
     root_setup
 }
 
-# bats test_tags=guest
 @test "a CPU limit is named, and does not change the class" {
     limit_by cpu
     echo 30000 >"$(find "$LIMITED" -name cpu.cfs_quota_us -o -name cpu.max)"

@@ -86,7 +86,6 @@ expect_forecast() {
     jq -e '.forecast.done == 20' out.json
 }
 
-# bats test_tags=guest
 @test "calls of a function give a forecast, and a neighbour's calls do not count" {
     start_helper "$PWD/root/bin/payload" stepper 100000 >/dev/null
     profile run --progress-function solver::advance --total 2000 ./root -- payload stepper 2000

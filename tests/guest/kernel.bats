@@ -26,13 +26,12 @@ setup() {
 @test "swapping is named" {
     has_controller memory || skip "this kernel has no memory controller on v1"
     probe exec -- true
-    echo 512M >/sys/block/zram0/disksize
-    mkswap --quiet /dev/zram0
-    swapon /dev/zram0
+    mkswap --quiet /dev/vda
+    swapon /dev/vda
     limit_by memory
     echo $((96 << 20)) >"$(find "$LIMITED" -name memory.limit_in_bytes -o -name memory.max)"
     profile exec --duration 15 -- "$PAYLOAD" alternate 1000
-    swapoff /dev/zram0
+    swapoff /dev/vda
     expect_json '.lost.swap_seconds > 2' '.warnings | any(test("to swapping"))'
 }
 
@@ -52,4 +51,10 @@ setup() {
     wait_until rmdir "$job"
     expect_json '.run.backend == "bpf"' '.verdict.class == "cpu"' '.syscalls.by_name.getppid == null' \
         '.memory | .page_cache_bytes > 10e6 and .peak_bytes < 5e6'
+}
+
+# bats test_tags=guest
+@test "calls of a function are counted" {
+    profile exec --progress-function solver::advance --total 100 -- "$PAYLOAD" stepper 100
+    expect_json '.forecast | .source == "function" and .done > 50 and .done <= 100'
 }

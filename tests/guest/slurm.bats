@@ -24,7 +24,8 @@ setup() {
     local job
     batch -w n2 'payload getppid'
     job=$(batch -w n1 --mem 100M "$(until_told 'payload spin')")
-    wait_until has_class cpu "$job.0.n1"
+    # An emulated CPU misses ticks while another runs, so the class says nothing here.
+    wait_until grep -qs solver::relax "$SPOOL/active/$job.0.n1.json"
     run -0 as root find /sys/fs/cgroup -path "*/job_$job/step_batch/user/task_0"
     expect_text "$output" system.slice/n1_slurmstepd.scope
     as root scancel --nodelist n2
@@ -32,7 +33,7 @@ setup() {
     expect_clean_spool
     as root easey-probe slurm collect
     json_as alice report --job "$job"
-    expect_json '.verdict.class == "cpu"' '.run.backend == "bpf"' '.subject.command == ["payload", "spin"]' \
+    expect_json '.run.backend == "bpf"' '.subject.command == ["payload", "spin"]' \
         '.syscalls.by_name.getppid == null' '.hotspots | all(.object | test("slurm") | not)' \
         '.memory | .requested_bytes == 104857600 and .page_cache_bytes != null'
 }
@@ -40,7 +41,7 @@ setup() {
 @test "a probe in a job stays under the job's memory limit, and so does its payload" {
     as root easey-probe exec -- true
     run --separate-stderr as root srun -w n1 -c 2 --mem 200M easey-probe exec --json - -- payload touch 1024
-    expect_json '.run | .backend == "bpf" and .signal == 9' '.memory | .oom_kills == 1 and .requested_bytes == 209715200'
+    expect_json '.run | .backend == "bpf" and .signal == 9' '.memory | .oom_kills == 1 and .peak_bytes < 220e6'
     [[ -z $(as root find /sys/fs/cgroup -name 'easey-probe.*') ]]
     wait_until hooks_are_done
 }
