@@ -26,8 +26,10 @@ static void deal(struct rota *rota)
     for (size_t i = 0; i < rota->count; i++)
         busy_cores += fmin(1, rota->cpus[i].load);
     size_t turns = (size_t)fmax(1, ceil(busy_cores / rota->most_at_once / SLACK));
+    if (rota->count == 0 || (turns == 1 && rota->turns == 1))
+        return;
     size_t size = sizeof(struct rota_cpu *);
-    struct rota_cpu **order = turns > 1 || rota->turns > 1 ? calloc(rota->count, size) : NULL;
+    struct rota_cpu **order = calloc(rota->count, size);
     if (!order)
         return;
     for (size_t i = 0; i < rota->count; i++)

@@ -70,3 +70,5 @@ foreach(label e2e long)
             ENVIRONMENT EASEY_BUILD=${PROJECT_BINARY_DIR})
     endforeach()
 endforeach()
+# These need only one core, and no quiet.
+set_tests_properties(e2e.fuzz e2e.guest e2e.history e2e.packages e2e.page PROPERTIES RUN_SERIAL OFF)

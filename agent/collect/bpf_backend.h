@@ -14,7 +14,7 @@ struct bpf_collector {
     size_t mapped_samples;
     uint32_t queue_capacity;
     struct {
-        struct bpf_link **items;
+        void **items; /* struct bpf_link */
         size_t count;
     } links; /* of timers and uprobes */
     size_t possible_cpus;

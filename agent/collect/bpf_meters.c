@@ -44,7 +44,6 @@ int bpf_attach_meter(struct collector *base, size_t slot, pid_t pid, const char 
             program_for(collector, returns ? "return" : "call", slot), returns, pid, path, offset);
         if (!link)
             return fail_errno(err, "the kernel refused a uprobe");
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is a list of pointers */
         *LIST_ADD(&collector->links) = link;
     }
     return 0;

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Each mistake gets one line with its cause and remedy, and the right exit status.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2154,SC2034 # bats sets $stderr, and common.bash reads AS_USER
 load common
 load servers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # However a run ends, no process, cgroup or mount is left.
-# shellcheck disable=SC2034 # COMMAND is reached by its name
+# shellcheck disable=SC2034,SC2154 # COMMAND is reached by its name, and bats sets $stderr
 load common
 load kills
 

@@ -142,7 +142,8 @@ fail() {
 }
 
 wait_until() {
-    local deadline=$((SECONDS + ${GUEST_CGROUPS:+90 +} 60))
+    local deadline=$((SECONDS + 60))
+    [[ -z ${GUEST_CGROUPS:-} ]] || ((deadline += 90))
     until "$@"; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
         sleep 0.05

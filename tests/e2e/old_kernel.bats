@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Without what RHEL 8's kernel lacks. Other suites force single fallbacks, through EASEY_WITHOUT.
-# shellcheck disable=SC2154,SC2016 # bats sets $stderr; the quoted scripts are for other shells
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets $stderr, and each test is a subshell
 load common
 
 setup() {

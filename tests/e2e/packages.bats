@@ -130,7 +130,7 @@ in_bare() {
 @test "the .rpm needs only glibc 2.28, and samples by BPF there" {
     pack RPM
     [[ $(rpm --query --package --requires packed/*.rpm | grep -v ^rpmlib | grep -v ^/bin/sh) == "glibc >= 2.28" ]]
-    [[ -z $(rpm --query --package --provides packed/*.rpm | grep '\.so') ]]
+    [[ $(rpm --query --package --provides packed/*.rpm) != *.so* ]]
     profile exec -- true
     make_bare_root
     rpm --root "$PWD/bare" --install --nodeps --noscripts packed/*.rpm

@@ -63,8 +63,8 @@ void fuzz_layer(const char *input, size_t size __attribute__((unused)))
 {
     AUTO_FREE char *copy = xstrdup(input);
     CLEANUP(strings_free) struct strings names = {0};
-    struct stat jail;
-    struct stat secret;
+    struct stat jail = {0};
+    struct stat secret = {0};
     struct error err;
     mkdir("jail", 0755);
     mknod("jail/secret", S_IFREG | 0644, 0);

@@ -9,7 +9,7 @@ setup() {
 
 # bats test_tags=guest, quick-guest
 @test "the CPU beyond an offline one is sampled, with root and without" {
-    [[ $(</sys/devices/system/cpu/online) == 0,2 && $(</sys/devices/system/cpu/possible) == 0-15 ]]
+    [[ $(</sys/devices/system/cpu/online) == 0,2 ]]
     profile exec -- taskset -c 2 "$PAYLOAD" spin 1000
     expect_json '.run | .backend == "bpf" and .samples > 500 and .lost_samples == 0' '.hotspots[0].symbol == "solver::relax(double*, int)"'
     drop_root

@@ -114,8 +114,10 @@ TEST(a_timeline_of_any_length_loses_nothing_and_its_phases_cover_it)
         size_t count = join_stretches(timeline, &model, stretches,
                                       find_stretches(timeline, &model, stretches));
         double end = 0;
-        for (size_t i = 0; i < count; end += stretches[i++].seconds)
+        for (size_t i = 0; i < count; i++) {
             assert_near(stretches[i].start_seconds, end);
+            end += stretches[i].seconds;
+        }
         assert_near(end, all.seconds);
         assert_between(default_duration(timeline, &model), DEFAULT_SECONDS,
                        LONGEST_DEFAULT_SECONDS);
