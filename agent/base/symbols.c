@@ -1,6 +1,7 @@
 #include "base/symbols.h"
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <gelf.h>
@@ -8,22 +9,30 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_TABLE_BYTES ((uint64_t)256 << 20)
-#define MAX_NAMES_BYTES ((size_t)256 << 20)
 #define MAX_NAME_BYTES ((size_t)1024)
 #define MAX_SEGMENTS ((size_t)256)
+#define MAX_ALIASES 16
+/* A file has at most one of each of the two kinds. */
+#define TABLES 2
 
+/* Names stay in the file until they are asked for: in a large C++ library they take tens of MiB. */
 struct function {
     uint64_t offset;
-    uint64_t size;
-    char *name;
+    uint32_t size;
+    uint32_t name : 31; /* within the names of its table */
+    uint32_t table : 1;
 };
 
 struct elf_symbols {
     struct function *items;
     size_t count;
-    size_t names_bytes;
+    int fd;
+    GElf_Shdr names[TABLES];
+    size_t tables;
+    struct map found; /* names, by the function's offset */
 };
 
 struct segments {
@@ -44,15 +53,15 @@ static struct segments code_segments(Elf *elf)
 }
 
 static void add_function(struct elf_symbols *symbols, const struct segments *segments,
-                         const GElf_Sym *symbol, const char *name)
+                         const GElf_Sym *symbol)
 {
     for (size_t i = 0; i < segments->count; i++) {
         const GElf_Phdr *segment = &segments->items[i];
         uint64_t into = symbol->st_value - segment->p_vaddr;
         if (into < segment->p_filesz) {
-            char *copy = xstrndup(name, MAX_NAME_BYTES);
-            symbols->names_bytes += strlen(copy);
-            *LIST_ADD(symbols) = (struct function){segment->p_offset + into, symbol->st_size, copy};
+            *LIST_ADD(symbols) =
+                (struct function){segment->p_offset + into, (uint32_t)symbol->st_size,
+                                  symbol->st_name & INT32_MAX, symbols->tables & 1};
             return;
         }
     }
@@ -63,37 +72,31 @@ static void add_table(struct elf_symbols *symbols, const struct segments *segmen
 {
     GElf_Shdr table;
     GElf_Shdr names;
-    if (!gelf_getshdr(section, &table) ||
+    if (symbols->tables == TABLES || !gelf_getshdr(section, &table) ||
         (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) ||
         !gelf_getshdr(elf_getscn(elf, table.sh_link), &names) || table.sh_size > MAX_TABLE_BYTES ||
         names.sh_size > MAX_TABLE_BYTES || names.sh_flags & SHF_COMPRESSED)
         return;
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
-    for (int i = 0; symbols->names_bytes < MAX_NAMES_BYTES && gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
-            symbol.st_size == 0)
-            continue;
-        const char *name = elf_strptr(elf, table.sh_link, symbol.st_name);
-        if (name && *name)
-            add_function(symbols, segments, &symbol, name);
-    }
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            symbol.st_size && symbol.st_name && symbol.st_name < names.sh_size)
+            add_function(symbols, segments, &symbol);
+    symbols->names[symbols->tables++] = names;
 }
 
-/* Of several names for one function, the one with the fewest leading underscores sorts last. */
-static int compare_functions(const void *left, const void *right)
+static int by_offset(const void *left, const void *right)
 {
-    const struct function *a = left;
-    const struct function *b = right;
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
-    return underscores ? underscores : strcmp(b->name, a->name);
+    uint64_t a = ((const struct function *)left)->offset;
+    uint64_t b = ((const struct function *)right)->offset;
+    return (a > b) - (a < b);
 }
 
 struct elf_symbols *elf_symbols_new(int fd)
 {
     struct elf_symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->fd = fd;
     elf_version(EV_CURRENT);
     /* Read, not mapped: the payload could truncate a mapped file and crash us. */
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -105,7 +108,7 @@ struct elf_symbols *elf_symbols_new(int fd)
     }
     elf_end(elf);
     if (symbols->count)
-        qsort(symbols->items, symbols->count, sizeof *symbols->items, compare_functions);
+        qsort(symbols->items, symbols->count, sizeof *symbols->items, by_offset);
     return symbols;
 }
 
@@ -113,13 +116,39 @@ void elf_symbols_free(struct elf_symbols *symbols)
 {
     if (!symbols)
         return;
-    for (size_t i = 0; i < symbols->count; i++)
-        free(symbols->items[i].name);
+    map_clear(&symbols->found, free);
     free(symbols->items);
     free(symbols);
 }
 
-const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
+/* What cannot be read is left as zeros, and one more ends it. */
+static char *read_names(const struct elf_symbols *symbols, size_t table, size_t from, size_t size)
+{
+    char *text = xcalloc(size + 1, 1);
+    if (pread(symbols->fd, text, size, (off_t)(symbols->names[table].sh_offset + from)) < 0)
+        *text = '\0';
+    return text;
+}
+
+/* Of several names for one function, the first with the fewest leading underscores. */
+static char *best_name(const struct elf_symbols *symbols, size_t last)
+{
+    char *best = NULL;
+    for (size_t back = 0; back <= last && back < MAX_ALIASES; back++) {
+        const struct function *alias = &symbols->items[last - back];
+        if (alias->offset != symbols->items[last].offset)
+            break;
+        AUTO_FREE char *name = read_names(symbols, alias->table, alias->name, MAX_NAME_BYTES);
+        int more_underscores = best ? (int)strspn(name, "_") - (int)strspn(best, "_") : -1;
+        if (more_underscores < 0 || (more_underscores == 0 && strcmp(name, best) < 0)) {
+            free(best);
+            best = xstrdup(name);
+        }
+    }
+    return best;
+}
+
+const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t offset)
 {
     size_t low = 0;
     size_t high = symbols->count;
@@ -131,24 +160,40 @@ const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset)
             high = middle;
     }
     const struct function *function = low ? &symbols->items[low - 1] : NULL;
-    return function && offset - function->offset < function->size ? function->name : NULL;
+    if (!function || offset - function->offset >= function->size)
+        return NULL;
+    char *name = map_get(&symbols->found, function->offset);
+    if (!name)
+        map_put(&symbols->found, function->offset, name = best_name(symbols, low - 1));
+    return name && *name ? name : NULL;
 }
 
-uint64_t elf_symbols_offset(const struct elf_symbols *symbols, const char *name)
+static uint64_t offset_in_table(const struct elf_symbols *symbols, size_t table, const char *name)
 {
+    size_t size = symbols->names[table].sh_size;
+    AUTO_FREE char *names = read_names(symbols, table, 0, size);
     /* Demangling is slow, so only symbols that hold the name's last word are tried. */
     AUTO_FREE char *qualified = xstrndup(name, strcspn(name, "(<"));
     const char *colon = strrchr(qualified, ':');
     for (const struct function *f = symbols->items; f < symbols->items + symbols->count; f++) {
-        if (!strstr(f->name, colon ? colon + 1 : qualified))
+        AUTO_FREE char *symbol = xstrndup(f->table == table ? names + f->name : "", MAX_NAME_BYTES);
+        if (!*symbol || !strstr(symbol, colon ? colon + 1 : qualified))
             continue;
-        AUTO_FREE char *plain = elf_demangle(f->name);
+        AUTO_FREE char *plain = elf_demangle(symbol);
         const char *rest = text_after(plain, name);
         /* A piece that the compiler split off, such as "f() [clone .cold]", is not the function. */
-        if (text_is(f->name, name) || (rest && (!*rest || *rest == '(') && !strstr(rest, "[clone")))
+        if (text_is(symbol, name) || (rest && (!*rest || *rest == '(') && !strstr(rest, "[clone")))
             return f->offset;
     }
     return 0;
+}
+
+uint64_t elf_symbols_offset(const struct elf_symbols *symbols, const char *name)
+{
+    uint64_t offset = 0;
+    for (size_t table = 0; table < symbols->tables && !offset; table++)
+        offset = offset_in_table(symbols, table, name);
+    return offset;
 }
 
 /* A short name can expand without bound, so the demangler is left as soon as it has said enough. */

@@ -6,12 +6,12 @@
 
 struct elf_symbols;
 
-/* A file that is not ELF, or is damaged, has no symbols. Does not keep `fd`. */
+/* A file that is not ELF, or is damaged, has no symbols. Borrows `fd`. */
 struct elf_symbols *elf_symbols_new(int fd);
 void elf_symbols_free(struct elf_symbols *symbols);
 
 /* The function that holds the byte at a file offset, or NULL. Equal functions give one pointer. */
-const char *elf_symbols_find(const struct elf_symbols *symbols, uint64_t offset);
+const char *elf_symbols_find(struct elf_symbols *symbols, uint64_t offset);
 
 /*
  * The file offset of a function, or 0 if there is none of that name. A C++ name may be mangled or

@@ -1,7 +1,7 @@
 # What sampling and tracing cost, beside other tools.
 # shellcheck disable=SC2154,SC2016 # scripts/bench sets the variables; the quoted scripts are for other shells
 
-readonly pairs=${EASEY_PAIRS:-21}
+readonly pairs=${EASEY_PAIRS:-15}
 cost=(/usr/bin/taskset -c "$(($(nproc) - 1))" "$build/tests/cost")
 
 # interval FORMAT: the median of the numbers read, and its 95% interval from their ranks.
@@ -120,10 +120,10 @@ bench_slowdown() {
     local operation sampler
     "$probe" exec -- true 2>/dev/null
     for operation in compute memory; do
-        echo "Slow-down of $operation, in percent, in whole runs and then in 1,000 pairs of 10 ms:"
+        echo "Slow-down of $operation, in percent, in whole runs and then in 600 pairs of 10 ms:"
         format=%.2f compare_costs $operation "100 * (t[\"$operation\"] / b[\"$operation\"] - 1)" nothing easey-probe "perf record" profile
         for sampler in bpf perf timer; do
-            printf '  %-58s%s\n' $sampler "$("${cost[@]:0:3}" "$build/tests/slowdown" $sampler $operation 1000 | interval %.2f)"
+            printf '  %-58s%s\n' $sampler "$("${cost[@]:0:3}" "$build/tests/slowdown" $sampler $operation 600 | interval %.2f)"
         done
     done
 }
@@ -166,6 +166,7 @@ bench_agent() {
         agent_cost chase "$options" "$build/tests/kernel" run chase 262144 1 0 60
         agent_cost openssl "$options" openssl speed -seconds 60 sha256
         agent_cost python "$options" /usr/bin/python3 -c 'while True: sorted(str(i) for i in range(100000))'
+        agent_cost "clang, in a loop" "$options" sh -c 'while clang -O2 -w -c -o /dev/null "$0"/dense.c; do :; done' "$root/tests/workloads"
         agent_cost "2,000 threads" "$options" "$build/tests/payload" crowd 2000
         agent_cost "short processes" "$options" sh -c 'while /bin/true; do :; done'
     done
