@@ -43,7 +43,6 @@ under() {
     case $1 in
     nothing) "${@:2}" ;;
     easey-probe) "$probe" exec -- "${@:2}" ;;
-    "easey-probe, perf backend") "$probe" exec --backend perf -- "${@:2}" ;;
     "other jobs, in a window") as_other_job "${@:2}" ;;
     "other jobs, between windows") settle=10.3 as_other_job "${@:2}" ;;
     "empty programs") "$build/tests/empty-tracer" "${@:2}" ;;
@@ -91,8 +90,13 @@ bench_syscall() {
     echo "Added to a getppid, in ns:"
     compare_costs getppid 't["getppid"] - b["getppid"]' nothing easey-probe "empty programs" \
         "perf stat raw_syscalls:sys_enter" "bpftrace sys_enter" syscount "syscount -L"
+}
+
+bench_pipe() {
+    "$probe" exec -- true 2>/dev/null
     echo "Added to a read or write on a pipe, in ns:"
-    compare_costs pipe '(t["pipe"] - b["pipe"]) / 2' nothing easey-probe "perf stat raw_syscalls:sys_enter" syscount
+    compare_costs pipe '(t["pipe"] - b["pipe"]) / 2' nothing easey-probe "perf stat raw_syscalls:sys_enter" \
+        "perf stat raw_syscalls:sys_enter,raw_syscalls:sys_exit" syscount "syscount -L"
 }
 
 bench_neighbour() {

@@ -10,6 +10,7 @@
 
 #include <err.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -23,21 +24,21 @@ static void count_sample(void *count, const struct easey_sample *sample __attrib
     ++*(long *)count;
 }
 
+/* Every CPU is in the first group, so the second one's turn switches the timers off, and nothing
+ * else. */
+static struct rota_cpu cpus[CPU_SETSIZE];
+static struct rota rota = {.cpus = cpus, .count = CPU_SETSIZE, .turns = 1};
+
 static double stretch(struct collector *collector, int timer, const char *name, bool sampled)
 {
-    struct error error;
-    if (sampled && collector && collector_resume(collector, &error) < 0)
-        errx(1, "%s", error.text);
-    if (sampled && !collector)
-        ioctl(timer, PERF_EVENT_IOC_ENABLE, 0);
-    double ns = operation_ns(name, STRETCH_SECONDS);
+    rota.turn = !sampled;
     if (collector) {
-        collector_pause(collector);
+        collector_follow_rota(collector);
         collector_drain(collector);
     } else {
-        ioctl(timer, PERF_EVENT_IOC_DISABLE, 0);
+        ioctl(timer, sampled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
-    return ns;
+    return operation_ns(name, STRETCH_SECONDS);
 }
 
 int main(int argc, char **argv)
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
     struct collector *collector = NULL;
     struct collector_options options = {.backend =
                                             text_is(argv[1], "bpf") ? BACKEND_BPF : BACKEND_PERF,
+                                        .rota = &rota,
                                         .on_sample = count_sample,
                                         .context = &samples};
     struct perf_event_attr bare = {.type = PERF_TYPE_SOFTWARE,
@@ -75,7 +77,8 @@ int main(int argc, char **argv)
             ns[turn % 2] = stretch(collector, timer, argv[2], turn % 2);
         printf("%f\n", 100 * (ns[1] / ns[0] - 1));
     }
-    if (collector && (double)samples < (double)pairs * STRETCH_SECONDS * EASEY_SAMPLE_HZ / 2)
-        errx(1, "only %ld samples were taken", samples);
+    double share = (double)samples / ((double)pairs * STRETCH_SECONDS * EASEY_SAMPLE_HZ);
+    if (collector && (share < 0.5 || share > 1.5))
+        errx(1, "%ld samples do not fit half of the time", samples);
     return 0;
 }
