@@ -42,8 +42,11 @@ own_v1_cgroup() {
 root_setup() {
     needs_root
     common_setup
-    CGROUP=$(findmnt -n -t cgroup2 -o TARGET | head -n 1)$(sed -n 's/^0:://p' /proc/self/cgroup)
-    [[ -e $CGROUP/cgroup.events ]] || CGROUP=$(own_v1_cgroup pids)
+    if [[ ${GUEST_CGROUPS:-} == v1 ]]; then
+        CGROUP=$(own_v1_cgroup pids)
+    else
+        CGROUP=$(findmnt -n -t cgroup2 -o TARGET | head -n 1)$(sed -n 's/^0:://p' /proc/self/cgroup)
+    fi
     CGROUP=$(mktemp -d "${CGROUP%/}/easey-test.XXXXXX")
     MOUNTS=$(cat /proc/self/mountinfo)
     # The node is measured once for the whole run of bats.
