@@ -157,7 +157,7 @@ static double take_turn(struct watcher *w)
         add_window(w, &window);
         taken = save_part(w, "interrupted",
                           "Its watcher was killed, so the rest of the job was not seen.", false);
-        w->failures = 0;
+        w->failures = taken < 0 ? w->failures : 0;
     }
     w->failures += taken < 0;
     return next_window(w) + YIELD_SECONDS;

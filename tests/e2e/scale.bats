@@ -38,9 +38,13 @@ with_crowd() {
 
 @test "CPUs that are sampled in turns give the same picture, from fewer samples" {
     (($(nproc) > 1)) || skip_outside_ci "needs two CPUs"
+    # There are turns only while it really gets more than one core.
+    on_two_cores() {
+        profile exec --backend "$1" --sampled-cpus 1 --duration 3 -e OMP_WAIT_POLICY=active -e OMP_PROC_BIND=spread -- "$BUILD/tests/lopsided"
+        expect_json '.cpu.busy_cores > 1.6'
+    }
     for backend in bpf perf; do
-        profile exec --backend $backend --sampled-cpus 1 --duration 3 -e OMP_WAIT_POLICY=active -e OMP_PROC_BIND=spread -- \
-            nice -n -20 "$BUILD/tests/lopsided"
+        wait_until on_two_cores $backend
         expect_json '.run | .cpu_coverage < 0.8 and .coverage == 1' \
             '.run.samples / .run.cpu_coverage / 997 / (.cpu.user_seconds + .cpu.system_seconds) | . > 0.65 and . < 1.35' \
             '.time.communication | . > 0.3 and . < 0.65' '.balance | .threads == 2 and .thread_imbalance > 0.35'
